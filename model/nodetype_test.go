@@ -67,6 +67,24 @@ func (f *typed) passes(count int, period time.Duration, remove func(parent strin
 
 func (f *typed) reap(parent string) { f.Delete(parent) }
 
+// batches has Curator use several names in each minute, which then go with those gaps between them.
+func (f *typed) batches(count int, gaps ...time.Duration) {
+	for range count {
+		parents := []string{f.use(modeltest.MutexName)}
+		for range gaps {
+			parents = append(parents, f.use(modeltest.MutexName))
+		}
+		f.Follow(55 * time.Second)
+		deletions := []model.Deletion{{Path: parents[0], At: f.Clock}}
+		for i, gap := range gaps {
+			deletions = append(deletions, model.Deletion{Path: parents[i+1], At: deletions[i].At.Add(gap)})
+		}
+		f.Delete(parents...)
+		f.ObserveDeletions(deletions)
+		f.Follow(5 * time.Second)
+	}
+}
+
 func TestAParentOutlivesTheReaperAfterTwiceItsTime(t *testing.T) {
 	f := watched(t)
 	f.leak("/l/a")
@@ -227,6 +245,13 @@ func TestContainersAreInferredFromTwoPassesOfTheReaper(t *testing.T) {
 	assert.Equal(t, "unknown", f.label(f.use(modeltest.MutexName)), "one has outlived the reaper")
 }
 
+func TestAPassCountsThoughTheDiskStalledInIt(t *testing.T) {
+	const pace = 6 * time.Millisecond
+	f := watched(t)
+	f.batches(2, 0, 0, pace, pace, pace)
+	assert.Equal(t, "CONTAINER?", f.label(f.use(modeltest.MutexName)))
+}
+
 func TestOtherDeletesAreNotTakenForTheReapers(t *testing.T) {
 	for name, story := range map[string]func(*typed){
 		"zklocks sweeps": func(f *typed) {
@@ -246,6 +271,12 @@ func TestOtherDeletesAreNotTakenForTheReapers(t *testing.T) {
 				f.Delete(parent, old[0])
 				old = old[1:]
 			})
+		},
+		"another process sweeps on the beat":      func(f *typed) { f.batches(4, 0) },
+		"a script deletes one by one on the beat": func(f *typed) { f.batches(4, time.Millisecond, 9*time.Millisecond, time.Millisecond) },
+		"another janitor takes the odd leak, on a server whose reaper may be slow": func(f *typed) {
+			f.ObserveServerNodes(1_000_000)
+			f.passes(4, 5*time.Minute, f.reap)
 		},
 		"they come off the beat": func(f *typed) {
 			f.ObserveServerNodes(10)

@@ -11,8 +11,8 @@ import (
 
 // reapings is what was seen of the reaper taking the parents of one shape.
 //
-// No event says who deleted a node. So a delete counts only if it is just as the reaper's would be: it
-// takes a parent that has sat empty but is not overdue, it keeps the reaper's beat, and it leaves none behind.
+// No event says who deleted a node. So deletes count only if they are just as the reaper's would be: they take
+// parents that have sat empty since its last pass at most, one at a time, on its beat, and leave none behind.
 type reapings struct {
 	// first is the first occasion, and madeAfter a transaction that came after it.
 	first     time.Time
@@ -48,20 +48,6 @@ func (t *Tree) watchesClosely() bool {
 	return s.Phase == Live && !s.Paused && !s.Rolling && t.options.Now().Sub(t.reaper.trueAt) < lately
 }
 
-// ObserveOwnDeletes tells the tree of nodes that this process is deleting, lest it take that for the reaper's work.
-func (t *Tree) ObserveOwnDeletes(paths []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, path := range paths {
-		dir, _ := znode.Split(path)
-		if n := t.find(dir); n != nil {
-			t.noteCleared(n.shape)
-		}
-	}
-}
-
-func (t *Tree) noteCleared(directories *Shape) { directories.types.edit().clearedAt = t.options.Now() }
-
 // noteDeparture takes a node that has gone, while it still has its row.
 func (t *Tree) noteDeparture(n *Node) {
 	if n.is(flagMember) || !t.watchesClosely() {
@@ -74,10 +60,10 @@ func (t *Tree) noteDeparture(n *Node) {
 			r.pending = t.options.Now()
 		}
 	case how == notReaped:
-		t.noteCleared(n.parent.shape)
+		t.noteCleanup(n.parent.shape)
 		fallthrough
 	case n.shape.types.evidence != nil: // the reaper would have left a directory that it emptied until its next pass
-		t.noteCleared(n.shape)
+		t.noteCleanup(n.shape)
 	}
 }
 
@@ -98,11 +84,12 @@ func (t *Tree) departureOf(n *Node) departure {
 	e, now := &t.rows[n.row-1], t.options.Now()
 	t.keepSign(e)
 	emptiedBy := t.ages.By(e.since, now)
-	overdue := e.reapable() && now.Sub(emptiedBy) > t.reaperNeeds(int64(t.serverNodes()))+t.moment()
+	// The tail of a long pass is late too, but by then its start has counted.
+	late := e.reapable() && now.Sub(emptiedBy) > t.options.ReapInterval+3*t.moment()
 	neverUsed := e.state == Unused && n.sign != madeForLock
 	satEmpty := e.reapable() && t.ages.AfterFirstScan(e.since) && t.reaper.trueAt.Sub(emptiedBy) >= t.moment()/2
 	switch {
-	case overdue || neverUsed || n.sign.provesPersistent() || n.stored.nodeType() == znode.TypePersistent:
+	case late || neverUsed || n.sign.provesPersistent() || n.stored.nodeType() == znode.TypePersistent:
 		return notReaped
 	case satEmpty:
 		return asReaped
@@ -127,7 +114,7 @@ func (t *Tree) judgeReapings() {
 		wasConfirmed := r.confirmed
 		if at := r.pending; !at.IsZero() && t.reaper.trueAt.Sub(at) >= t.moment() {
 			r.pending = time.Time{}
-			if !s.parent.types.clearedSince(at.Add(-2 * t.moment())) {
+			if !s.parent.types.cleanedSince(at.Add(-2 * t.moment())) {
 				t.countOccasion(r, at)
 			}
 		}

@@ -13,10 +13,10 @@ type shapeEvidence struct {
 	mixedClients bool
 
 	// For a shape of directories: how many children they had lost by the first scan, and
-	// when someone other than the reaper was last seen to delete there.
+	// whether someone other than the reaper deletes there.
 	lostChildren int64
 	backlog      backlogClass
-	clearedAt    time.Time
+	cleanups     cleanups
 }
 
 func (s *shapeTypes) edit() *shapeEvidence {
@@ -40,6 +40,6 @@ func (s shapeTypes) reapings() *reapings {
 	return s.evidence.reapings
 }
 
-func (s shapeTypes) clearedSince(at time.Time) bool {
-	return s.evidence != nil && !s.evidence.clearedAt.Before(at)
+func (s shapeTypes) cleanedSince(at time.Time) bool {
+	return s.evidence != nil && !s.evidence.cleanups.latest().Before(at)
 }

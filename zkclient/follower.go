@@ -37,6 +37,8 @@ type follower struct {
 	changesSince time.Time
 	// created are the new nodes of the round in hand, whose names the tree is told once it has their parents.
 	created []string
+	// deleted are the nodes that it has lost, whose times the tree is told once it has seen them go.
+	deleted []model.Deletion
 
 	verified time.Time
 	checker  spotChecker
@@ -197,6 +199,10 @@ func (f *follower) send() {
 		f.tree.ObserveCreates(f.created)
 		f.created = nil
 	}
+	if f.reader.changes.idle() && len(f.deleted) > 0 {
+		f.tree.ObserveDeletions(f.deleted)
+		f.deleted = nil
+	}
 	switch {
 	case !f.complete || f.inLastCheck():
 		f.reader.sendAll(unlimited)
@@ -237,6 +243,9 @@ func (f *follower) queueRound() {
 		if events.created {
 			f.created = append(f.created, path)
 		}
+		if events.deleted() {
+			f.deleted = append(f.deleted, model.Deletion{Path: path, At: events.deletedAt})
+		}
 		if f.needsRead(path, events) {
 			toRead = append(toRead, path)
 		}
@@ -267,7 +276,7 @@ func (f *follower) queueRound() {
 // needsRead is false only for an Unhurried client, and a deleted node that the tree never had and that no scan can still bring.
 func (f *follower) needsRead(path string, events pathEvents) bool {
 	scanMayBringIt := !f.complete || f.rolling != nil
-	return !events.deleted || !f.client.config.Unhurried || scanMayBringIt || f.tree.Contains(path)
+	return !events.deleted() || !f.client.config.Unhurried || scanMayBringIt || f.tree.Contains(path)
 }
 
 // publish tells the tree how it stands, if that has changed.

@@ -26,13 +26,15 @@ type inbox struct {
 // pathEvents sums up the events of one path, which must be read again.
 type pathEvents struct {
 	created, childrenChanged bool
-	// deleted: that was its last event.
-	deleted bool
+	// deletedAt is zero unless that was its last event.
+	deletedAt time.Time
 	// fired: the path itself had an event, so a one-time watch on it is gone.
 	fired bool
 	// children counts those that were created and deleted.
 	children childChanges
 }
+
+func (e pathEvents) deleted() bool { return !e.deletedAt.IsZero() }
 
 // maxInbox bounds the memory for changes. Past it, one rescan is cheaper.
 const maxInbox = 200_000
@@ -54,7 +56,10 @@ func (in *inbox) add(e conn.Event) {
 		in.paths, in.overflow = map[string]pathEvents{}, true
 	}
 	c := in.paths[e.Path]
-	c.fired, c.deleted = true, e.Kind == wire.EventDeleted
+	c.fired, c.deletedAt = true, time.Time{}
+	if e.Kind == wire.EventDeleted {
+		c.deletedAt = time.Now()
+	}
 	c.created = c.created || e.Kind == wire.EventCreated
 	c.childrenChanged = c.childrenChanged || e.Kind == wire.EventChildrenChanged
 	in.paths[e.Path] = c

@@ -123,7 +123,7 @@ func (c *counterCheck) beginRound(next map[string]pathEvents, scanning bool) {
 	c.round, c.gained = map[string]pathEvents{}, map[string]childChanges{}
 	for path, events := range next {
 		// Most are lock nodes that came and went, which have no counter to compare.
-		if events.childrenChanged || !events.deleted {
+		if events.childrenChanged || !events.deleted() {
 			c.round[path] = events
 		}
 	}

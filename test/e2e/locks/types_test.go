@@ -108,6 +108,33 @@ func (a *audit) ordinaryOperations(old, upgraded *zktest.Session) {
 	a.awaitPersistent(swept[0], ensured)
 }
 
+// A job that runs once a minute keeps the beat of a default reaper.
+func TestSweepsOnTheReapersBeatAreNotTakenForIt(t *testing.T) {
+	t.Parallel()
+	a := startDefault(t)
+	old := zktest.Curator(t, a.server.Addr).Session(zktest.PersistentParents())
+	beat := time.NewTicker(quickReaper)
+	defer beat.Stop()
+	for round := range 4 {
+		var deletes []any
+		for _, parent := range modeltest.NumberedPaths(fmt.Sprint(a.root, "/orders/order-", round+1), 5) {
+			require.True(t, old.Try(parent))
+			deletes = append(deletes, &zk.DeleteRequest{Path: parent, Version: -1})
+		}
+		zktest.Eventually(t, "the beat", func() bool {
+			a.check()
+			select {
+			case <-beat.C:
+				return true
+			default:
+				return false
+			}
+		})
+		_, err := a.conn.Multi(deletes...)
+		require.NoError(t, err)
+	}
+}
+
 // burst leaves containers that were used and are empty.
 func (a *audit) burst(paths []string) {
 	for _, path := range paths {
