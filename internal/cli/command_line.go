@@ -11,7 +11,12 @@ import (
 // commandLine spells a zklocks command with the flags that reach this ensemble,
 // and with the other named flags if they were given. It never has credentials.
 func (p *program) commandLine(words []string, alsoFlags ...string) string {
-	line, remark := slices.Concat([]string{"zklocks"}, words, p.contextWords()), ""
+	return p.commandSpeller(alsoFlags...)(words)
+}
+
+// commandSpeller is commandLine for many commands.
+func (p *program) commandSpeller(alsoFlags ...string) func(words []string) string {
+	line, remark := p.contextWords(), ""
 	if ensemble, err := p.ensemble(); err == nil && p.settings.Origin("server") > config.Context {
 		line = append(line, "-s", ensemble.String())
 	}
@@ -28,5 +33,7 @@ func (p *program) commandLine(words []string, alsoFlags ...string) string {
 			line = append(line, s.Words()...)
 		}
 	}
-	return text.Command(line...) + remark
+	return func(words []string) string {
+		return text.Command(slices.Concat([]string{"zklocks"}, words, line)...) + remark
+	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"runtime/debug"
 
 	"zklocks/internal/engine"
 	"zklocks/internal/profile"
@@ -43,11 +42,8 @@ func (p *profiling) readPast(
 	return profiler, places, err
 }
 
-// summingGC trades a little time for memory, which thousands of rows would otherwise take twice over.
-const summingGC = 40
-
 func (p *profiling) sumUp(ctx context.Context, parts *engine.Parts) (measured, *profile.Places, error) {
-	defer debug.SetGCPercent(debug.SetGCPercent(summingGC))
+	defer tuneCollectorForWindow()()
 	ctx, stop := p.showParts(ctx)
 	sum, err := parts.Profile(ctx)
 	stop()

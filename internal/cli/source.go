@@ -99,11 +99,12 @@ func (p *program) showScan(tree *model.Tree) (stop func()) {
 }
 
 func (p *program) findingOptions() findings.Options {
+	spell := p.commandSpeller("protect", "assume-lock", "assume-election")
 	return findings.Options{
 		LongHeld: time.Duration(p.settings.LongHeld), Ignore: model.Globs(p.settings.Ignore),
 		Command: func(words ...string) string {
 			if words[0] != "sweep" {
-				return p.commandLine(words, "protect", "assume-lock", "assume-election")
+				return spell(words)
 			}
 			return p.commandLine(words, "protect", "assume-lock", "assume-election", "min-idle", "data-dir", "data-log-dir")
 		},

@@ -37,9 +37,17 @@ func (p *Parts) outlines() summary.Kind[Outline] {
 }
 
 func (p *Parts) outline(ctx context.Context, part past.Window) (*Outline, error) {
+	return p.outlineWith(ctx, part, p.newOutlineProfiler(part))
+}
+
+func (p *Parts) newOutlineProfiler(part past.Window) *profile.Profiler {
 	options := examiner.ProfileOptions()
-	options.Outline, options.KeptOnly = true, true
-	o := outliner{profiler: p.NewProfiler(options)}
+	options.Outline, options.KeptOnly, options.AfterCut = true, true, p.cutBefore(part)
+	return p.NewProfiler(options)
+}
+
+func (p *Parts) outlineWith(ctx context.Context, part past.Window, profiler *profile.Profiler) (*Outline, error) {
+	o := outliner{profiler: profiler}
 	var err error
 	if o.Coverage, err = inBatches(ctx, p.Events, part, o.follow); err != nil {
 		return nil, err
@@ -57,6 +65,7 @@ type outliner struct {
 	// contended is the answer of the last check, and lastEvent the time of the last change.
 	contended []string
 	lastEvent time.Time
+	lastZxid  znode.Zxid
 }
 
 func (o *outliner) follow(events []znode.Event) (goOn bool) {
@@ -64,7 +73,8 @@ func (o *outliner) follow(events []znode.Event) (goOn bool) {
 	for i := range events {
 		e := &events[i]
 		if e.Kind == znode.Created || e.Kind == znode.Deleted || e.Kind == znode.Tick {
-			if e.Time.After(o.nextCheck) {
+			beginsTransaction := e.Zxid == 0 || e.Zxid != o.lastZxid
+			if o.lastZxid = e.Zxid; beginsTransaction && e.Time.After(o.nextCheck) {
 				o.profiler.Apply(events[from:i]...)
 				from = i
 				o.checkUpTo(e.Time)
@@ -90,8 +100,7 @@ func (o *outliner) checkUpTo(limit time.Time) {
 			o.nextCheck = limit
 			break
 		}
-		o.profiler.Apply(znode.Event{Kind: znode.Tick, Time: o.nextCheck})
-		if shapes := findings.ContendedShapes(o.profiler.RoughReport()); !slices.Equal(shapes, o.contended) {
+		if shapes := findings.ContendedShapes(o.profiler.RoughReport(o.nextCheck)); !slices.Equal(shapes, o.contended) {
 			o.contended, o.Contention = shapes, append(o.Contention, Contended{o.nextCheck, shapes})
 		}
 		o.nextCheck = o.nextCheck.Add(min(max(time.Second, o.nextCheck.Sub(o.began)/5), ContentionStep))

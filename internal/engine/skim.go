@@ -66,11 +66,6 @@ func (p *Parts) Skim(ctx context.Context, options profile.Options, visit func(*S
 	})
 }
 
-// SummariseOutlines only makes those of All that the cache lacks.
-func SummariseOutlines(ctx context.Context, p *Parts) error {
-	return summary.Each(ctx, p.Cache, p.All, p.outlines(), func(past.Part, *Outline) error { return nil })
-}
-
 func handedOnMarks(marks *profile.Marks) (all []handedOnMark) {
 	for _, at := range marks.Losses {
 		all = append(all, handedOnMark{at: at})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"zklocks/internal/past"
 	"zklocks/internal/profile"
@@ -56,11 +55,6 @@ func (p *Parts) Profile(ctx context.Context) (*Sum, error) {
 	return &Sum{sum, p.Join(coverages)}, nil
 }
 
-// SummariseProfile only makes the summaries of All that the cache lacks.
-func SummariseProfile(ctx context.Context, p *Parts) error {
-	return summary.Each(ctx, p.Cache, p.All, p.profileKind(), func(past.Part, *profiledPart) error { return nil })
-}
-
 func (p *Parts) profileKind() summary.Kind[profiledPart] {
 	return summary.Kind[profiledPart]{Name: "profile", Make: func(ctx context.Context, part past.Window) (*profiledPart, error) {
 		return p.summarise(ctx, part, false)
@@ -68,12 +62,7 @@ func (p *Parts) profileKind() summary.Kind[profiledPart] {
 }
 
 func (p *Parts) summarise(ctx context.Context, part past.Window, everyEdge bool) (*profiledPart, error) {
-	all := p.division.Parts() // All may be only some of them
-	var step time.Duration
-	if len(all) > 1 {
-		step = all[1].Since.Sub(all[0].Until)
-	}
-	reader := profile.Summarise(p.NewProfiler, step, everyEdge)
+	reader := profile.Summarise(p.NewProfiler(profile.Options{KeptOnly: true, AfterCut: p.cutBefore(part)}), everyEdge)
 	coverage, err := p.Events(ctx, part, reader.Apply)
 	if err != nil {
 		return nil, err

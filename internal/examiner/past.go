@@ -175,8 +175,8 @@ func (e *Examiner) lacksUsualHold(earlier profile.Holds) bool {
 	if len(shapes) == 0 {
 		return false
 	}
-	known := e.heard().Holds().WithEarlier(earlier).Shapes
-	return slices.ContainsFunc(shapes, func(shape string) bool { return known[shape].Usual == 0 })
+	known := e.heard().Holds().WithEarlier(earlier)
+	return slices.ContainsFunc(shapes, func(shape string) bool { return known.OfShape(shape).Usual == 0 })
 }
 
 // readNextSpan notes only a read that ran out of time: a finding says for itself that it knows no usual hold.

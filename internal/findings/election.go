@@ -9,9 +9,9 @@ import (
 	"zklocks/model"
 )
 
-func leaderMismatch(x *examination, _ *model.Node, lock *model.Lock) (Finding, bool) {
+func leaderMismatch(x *examination, _ *model.Node, lock *model.Lock) *Finding {
 	if lock.Usurper() == nil {
-		return Finding{}, false
+		return nil
 	}
 	leader, candidate := x.view.MemberAt(lock.Usurper()), x.view.Member(&lock.Queue()[0])
 	f := about("leader-mismatch", lock, leader)
@@ -19,17 +19,17 @@ func leaderMismatch(x *examination, _ *model.Node, lock *model.Lock) (Finding, b
 	f.Message = fmt.Sprintf("Solr's leader node %s belongs to %s, but the first candidate, %s, is %s. That one cannot take over while the node stays.",
 		leader.Path, leader.Describe(), candidate.Owner, candidate.Describe())
 	f.Advice = "Restart the Solr node that owns the leader node. Deleting election nodes does not mend this."
-	return f, true
+	return new(f)
 }
 
 // duplicateCandidate reports one candidate with two nodes in an election.
-func duplicateCandidate(x *examination, parent *model.Node, lock *model.Lock) (Finding, bool) {
+func duplicateCandidate(x *examination, parent *model.Node, lock *model.Lock) *Finding {
 	r := lock.Recipe()
 	if !r.Election || !r.CandidateByName && !hasSessionTwice(lock.Queue()) {
-		return Finding{}, false
+		return nil
 	}
-	if pile, found := pileUp(x, parent, lock); found && pile.Severity >= Warning {
-		return Finding{}, false // that finding says more
+	if pile := pileUp(x, parent, lock); pile != nil && pile.Severity >= Warning {
+		return nil // that finding says more
 	}
 	one, other := twoOfOneCandidate(lock, true)
 	sameName := one != nil
@@ -38,7 +38,7 @@ func duplicateCandidate(x *examination, parent *model.Node, lock *model.Lock) (F
 		one, other = twoOfOneCandidate(lock, false)
 	}
 	if one == nil {
-		return Finding{}, false
+		return nil
 	}
 	earlier, later := x.view.Member(one), x.view.Member(other)
 	f := about("duplicate-candidate", lock, earlier)
@@ -47,7 +47,7 @@ func duplicateCandidate(x *examination, parent *model.Node, lock *model.Lock) (F
 		f.Message = fmt.Sprintf("%s is a candidate twice: as %s of %s, and as %s of %s. It may wait behind itself for ever.",
 			earlier.Owner, earlier.Name, earlier.Describe(), later.Name, later.Describe())
 		f.Advice = "If it has just restarted, the older node goes when its session expires. Otherwise restart that Solr node."
-		return f, true
+		return new(f)
 	}
 	f.Message = fmt.Sprintf("Two candidates belong to %s: %s and %s. If it has lost track of one, that node wins in its turn and nobody does the leader's work.",
 		earlier.Describe(), earlier.Name, later.Name)
@@ -62,7 +62,7 @@ func duplicateCandidate(x *examination, parent *model.Node, lock *model.Lock) (F
 		f.Severity = Info
 		f.Message += " They may also be two threads that take turns at a lock: only its path says that it is an election."
 	}
-	return f, true
+	return new(f)
 }
 
 // hasSessionTwice is quick for the few candidates that nearly every election has. Of many it only says that they may.

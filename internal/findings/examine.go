@@ -95,8 +95,8 @@ func (x *examination) ignored(n *model.Node) bool {
 	return len(x.options.Ignore) > 0 && x.options.Ignore.Cover(n.Path())
 }
 
-// lockCheck examines the queue of one lock. Its caller fills in the finding's path.
-type lockCheck func(x *examination, parent *model.Node, lock *model.Lock) (Finding, bool)
+// lockCheck examines the queue of one lock, and gives nil if it is sound. Its caller fills in the finding's path.
+type lockCheck func(x *examination, parent *model.Node, lock *model.Lock) *Finding
 
 func lockChecks() []lockCheck {
 	return []lockCheck{strandedNode, selfWait, pileUp, mixedClients, foreignChild, leaderMismatch, duplicateCandidate, silentHolder}
@@ -107,15 +107,15 @@ func (x *examination) examineLocks() []Finding {
 	checks := lockChecks()
 	for parent, lock := range x.view.Locks() {
 		for _, check := range checks {
-			f, ok := check(x, parent, lock)
-			if !ok || x.ignored(parent) {
+			f := check(x, parent, lock)
+			if f == nil || x.ignored(parent) {
 				continue
 			}
 			f.Path = parent.Path()
 			if h := x.holdAt[parent]; h != nil {
-				h.joinIncident(&f)
+				h.joinIncident(f)
 			}
-			found = append(found, f)
+			found = append(found, *f)
 		}
 	}
 	return found

@@ -116,7 +116,7 @@ func (x *examination) newHold(parent *model.Node, lock *model.Lock, holder *mode
 	h := &hold{parent: parent, lock: lock, contender: holder, holdLimit: limit, waitLimit: limit, onlyLimits: limit > DefaultLongHeld}
 	h.path = parent.Path()
 	h.shape = znode.Shape(h.path)
-	known := x.evidence.Holds.Shapes[h.shape]
+	known := x.evidence.Holds.OfShape(h.shape)
 	h.usual, h.longestSeen = known.Usual, known.Longest
 	// A limit that the operator chose stands. In a queue of long jobs, each waits for all that are ahead.
 	if limit == DefaultLongHeld && usualMargin*h.usual > limit {

@@ -43,13 +43,13 @@ func (x *examination) releaseCommand(parent *model.Node, lock *model.Lock, c *mo
 
 // strandedNode reports a node that nothing will remove. One whose session has
 // ended comes before a persistent one, whose owner may be alive.
-func strandedNode(x *examination, parent *model.Node, lock *model.Lock) (Finding, bool) {
+func strandedNode(x *examination, parent *model.Node, lock *model.Lock) *Finding {
 	c := first(lock, func(c *model.Contender) bool { return c.Session != 0 && x.view.Stranded(c) })
 	if c == nil {
 		c = first(lock, x.view.Stranded)
 	}
 	if c == nil {
-		return Finding{}, false
+		return nil
 	}
 	m := x.view.Member(c)
 	f := about("stranded", lock, m)
@@ -58,7 +58,7 @@ func strandedNode(x *examination, parent *model.Node, lock *model.Lock) (Finding
 		f.Severity = Warning
 		f.Message = fmt.Sprintf("The node %s belongs to %s, which has ended, and the server did not remove it.", m.Name, m.Describe())
 		f.Advice = "Release it. If only some servers have the node, their data differs: restart those servers from a fresh copy of the leader's data."
-		return f, true
+		return new(f)
 	}
 	f.Message = fmt.Sprintf("The node %s (%s), made %s ago, is persistent: it stays if its owner dies.", m.Name, c.Recipe.Title, text.Duration(m.Queued))
 	f.Advice = strings.TrimSpace(c.Recipe.OwnWay + " Release it only once you are sure that its owner has stopped.")
@@ -67,7 +67,7 @@ func strandedNode(x *examination, parent *model.Node, lock *model.Lock) (Finding
 	} else if x.hasReached(m.Queued, x.options.LongHeld) {
 		f.Severity = Warning
 	}
-	return f, true
+	return new(f)
 }
 
 // waitedBehind is how long a waiter has certainly been behind a holder that has held for that long.
@@ -76,9 +76,9 @@ func (x *examination) waitedBehind(held time.Duration, waiter *model.Contender) 
 }
 
 // selfWait reports a session that both holds a lock and waits for it.
-func selfWait(x *examination, parent *model.Node, lock *model.Lock) (Finding, bool) {
+func selfWait(x *examination, parent *model.Node, lock *model.Lock) *Finding {
 	if r := lock.Recipe(); lock.Waiters() == 0 || r.Election || r.AnySlot && lock.Holders() > 1 {
-		return Finding{}, false
+		return nil
 	}
 	holds := map[znode.SessionID]bool{}
 	for _, c := range lock.Queue() {
@@ -88,7 +88,7 @@ func selfWait(x *examination, parent *model.Node, lock *model.Lock) (Finding, bo
 	}
 	waiter := first(lock, func(c *model.Contender) bool { return c.Role == recipe.Waiter && !c.Inferred && holds[c.Session] })
 	if waiter == nil {
-		return Finding{}, false
+		return nil
 	}
 	holder := x.view.Member(first(lock, func(c *model.Contender) bool { return c.Role == recipe.Holder && c.Session == waiter.Session }))
 	f := about("self-wait", lock, holder)
@@ -99,18 +99,20 @@ func selfWait(x *examination, parent *model.Node, lock *model.Lock) (Finding, bo
 	if f.Waited >= x.options.LongHeld {
 		// A thread that takes its usual time does not hang, and one that waits elsewhere is not to be restarted.
 		if h := x.holdAt[parent]; h.judge() == nothingWrong || len(h.blockedBy().Hops) > 0 {
-			return Finding{}, false
+			return nil
 		}
 		f.Severity = Warning
 		f.Message = fmt.Sprintf("The holder, %s, has also waited for this lock for %s. Either one of two threads hangs inside it, or a release was lost in a disconnect.",
 			holder.Describe(), text.Duration(f.Waited))
 		f.Advice = "Take a thread dump of that process. If no thread is inside the lock, restart the process."
-		return f, true
+		return new(f)
 	}
 	f.Message = fmt.Sprintf("The holder, %s, also waits for this lock: contention between two threads or more of one process.", holder.Describe())
 	f.Advice = "Nothing needs doing unless it lasts for --long-held."
 	// A lock that changes hands among the threads of a process is merely busy.
 	stat := waiter.Node().Parent().Stat()
-	nobodyLeft := stat.Creates() == int64(stat.NumChildren)
-	return f, nobodyLeft
+	if someLeft := stat.Creates() != int64(stat.NumChildren); someLeft {
+		return nil
+	}
+	return new(f)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // silentHolder tells of a lock that is about to be lost. A hold that is too long has a finding already, which gives the heartbeat.
-func silentHolder(x *examination, parent *model.Node, lock *model.Lock) (Finding, bool) {
+func silentHolder(x *examination, parent *model.Node, lock *model.Lock) *Finding {
 	connections := x.view.Census().Connections
 	c := first(lock, func(c *model.Contender) bool {
 		heartbeat := connections[c.Session].Heartbeat
@@ -25,7 +25,7 @@ func silentHolder(x *examination, parent *model.Node, lock *model.Lock) (Finding
 	h := x.holdAt[parent]
 	isTooLong := h.judge() != nothingWrong && h.judge() != unexplained
 	if c == nil || isTooLong && h.session() == c.Session {
-		return Finding{}, false
+		return nil
 	}
 	m := x.view.Member(c)
 	f := about(SilentHolder, lock, m)
@@ -35,7 +35,7 @@ func silentHolder(x *examination, parent *model.Node, lock *model.Lock) (Finding
 		f.Message = fmt.Sprintf("The holder is %s. %s", m.Describe(), m.Process.HeartbeatSentence())
 	}
 	f.Advice = "If the process goes on after that, it may work beside the next holder. Look for a long garbage collection, swapping, or a network fault."
-	return f, true
+	return new(f)
 }
 
 // shortestLostLock outlasts the proof, so that a very short --long-held does not hide the finding.

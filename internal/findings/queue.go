@@ -22,10 +22,10 @@ const (
 	pileUpWarning = 1000
 )
 
-func pileUp(x *examination, _ *model.Node, lock *model.Lock) (Finding, bool) {
+func pileUp(x *examination, _ *model.Node, lock *model.Lock) *Finding {
 	queue := lock.Queue()
 	if len(queue) < pileUpInfo {
-		return Finding{}, false
+		return nil
 	}
 	counts := map[znode.SessionID]int{}
 	var largest znode.SessionID
@@ -40,7 +40,7 @@ func pileUp(x *examination, _ *model.Node, lock *model.Lock) (Finding, bool) {
 		}
 	}
 	if counts[largest] < pileUpInfo {
-		return Finding{}, false
+		return nil
 	}
 	m := x.view.Member(first(lock, func(c *model.Contender) bool { return c.Session == largest }))
 	f := about(pileUpKind, lock, m)
@@ -51,13 +51,13 @@ func pileUp(x *examination, _ *model.Node, lock *model.Lock) (Finding, bool) {
 	if counts[largest] >= pileUpWarning {
 		f.Severity = Warning
 	}
-	return f, true
+	return new(f)
 }
 
-func mixedClients(_ *examination, _ *model.Node, lock *model.Lock) (Finding, bool) {
+func mixedClients(_ *examination, _ *model.Node, lock *model.Lock) *Finding {
 	one, other := lock.Recipe(), lock.Rival()
 	if other == nil {
-		return Finding{}, false
+		return nil
 	}
 	f := Finding{
 		Kind: MixedClients, Severity: Warning, Waiters: lock.Waiters(),
@@ -70,13 +70,13 @@ func mixedClients(_ *examination, _ *model.Node, lock *model.Lock) (Finding, boo
 	if lock.Holders() > 1 {
 		f.Severity = Critical
 	}
-	return f, true
+	return new(f)
 }
 
-func foreignChild(_ *examination, _ *model.Node, lock *model.Lock) (Finding, bool) {
+func foreignChild(_ *examination, _ *model.Node, lock *model.Lock) *Finding {
 	child := lock.Foreign()
 	if child == nil {
-		return Finding{}, false
+		return nil
 	}
 	harm := "sorts first, so it blocks everyone who queues"
 	if lock.Recipe().Foreign(child.Name(), lock.Queue()[0].Name) == recipe.BreaksClient {
@@ -90,7 +90,7 @@ func foreignChild(_ *examination, _ *model.Node, lock *model.Lock) (Finding, boo
 	if lock.Holders() == 0 {
 		f.Severity = Critical
 	}
-	return f, true
+	return new(f)
 }
 
 // isLoneForeignChild reports a node that would stop Curator, left alone in a parent where others came and went.

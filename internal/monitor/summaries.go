@@ -24,8 +24,8 @@ const (
 // It reports no failure: a reader makes what is missing, and meets any problem itself.
 type summariser struct {
 	roots []*summarisedRoot
-	// kinds each make one kind of summary of some parts.
-	kinds []func(context.Context, *engine.Parts) error
+	// summarise makes the summaries of some parts.
+	summarise func(context.Context, *engine.Parts) error
 	// cpu is the process's time, and spent how much of that passed during this work.
 	cpu   func() time.Duration
 	spent time.Duration
@@ -46,8 +46,7 @@ type summarisedRoot struct {
 }
 
 func (o *Options) newSummariser(folder *recording.Folder) *summariser {
-	s := &summariser{cpu: pace.ProcessCPU}
-	s.kinds = append(s.kinds, engine.SummariseOutlines, engine.SummariseProfile)
+	s := &summariser{cpu: pace.ProcessCPU, summarise: engine.Summarise}
 	ensemble := o.Client.Ensemble
 	for _, root := range o.Roots {
 		source := engine.Past{
@@ -100,9 +99,7 @@ func (s *summariser) sumUpNewest(ctx context.Context) {
 	s.waiting = s.waiting[:last]
 	around := past.Window{Since: part.window.Since.Add(-time.Millisecond), Until: part.window.Until.Add(time.Millisecond)}
 	if parts := part.of.finishedParts(ctx, around); len(parts.All) > 0 {
-		for _, kind := range s.kinds {
-			_ = kind(ctx, parts)
-		}
+		_ = s.summarise(ctx, parts)
 	}
 }
 

@@ -26,10 +26,10 @@ func TestEachFinishedPartIsSummedUpOnceNewestFirstAndWithinAShareOfTheProcessor(
 	var cpu time.Duration
 	var done []past.Part
 	s := summariser{cpu: func() time.Duration { return cpu }, roots: []*summarisedRoot{{root: searchtest.Root, source: night.Backend()}}}
-	s.kinds = append(s.kinds, func(_ context.Context, parts *engine.Parts) error {
+	s.summarise = func(_ context.Context, parts *engine.Parts) error {
 		cpu, done = cpu+time.Second, append(done, parts.All...)
 		return nil
-	})
+	}
 
 	record(4)
 	s.work(t.Context())

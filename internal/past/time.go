@@ -11,11 +11,7 @@ import (
 type Window struct{ Since, Until time.Time }
 
 // Extent is the time from a source's first moment to its last.
-type Extent struct {
-	From, To time.Time
-	// Gaps are those that the source knows of without reading everything.
-	Gaps []profile.Gap
-}
+type Extent struct{ From, To time.Time }
 
 func (e Extent) String() string { return when.Format(e.From) + " to " + when.Format(e.To) }
 

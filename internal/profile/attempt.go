@@ -80,7 +80,7 @@ type Attempt struct {
 	queueLength int
 	// hostMayChange: the servers have not said where its session connects from, and that would be the better host.
 	hostMayChange bool
-	// atCut is set if it was there when a Summariser's part began.
+	// atCut is set if it was there when a part after a cut began.
 	atCut *edge
 }
 

@@ -1,10 +1,7 @@
 package profile
 
 import (
-	"bytes"
-	"compress/flate"
 	"encoding/binary"
-	"io"
 	"math"
 	"time"
 
@@ -34,35 +31,22 @@ type coder struct {
 	bins mapping.IndexMapping
 }
 
-// The compressor's errors are for a level or a writer that cannot occur here.
-func (c *coder) bytes() []byte {
-	var sizes packer
-	for _, column := range c.out {
-		sizes.number(int64(len(column)))
+// coded is what a coder wrote.
+type coded [columns][]byte
+
+func (c *coder) coded() (data coded) {
+	for i, column := range c.out {
+		data[i] = column
 	}
-	data := bytes.NewBuffer(sizes)
-	w, _ := flate.NewWriter(data, flate.DefaultCompression)
-	for _, column := range c.out {
-		_, _ = w.Write(column)
-		_ = w.Flush()
-	}
-	_ = w.Close()
-	return data.Bytes()
+	return data
 }
 
-func (s *Summary) coder() (*coder, error) {
-	const bestRatio = 1032 // of deflate
-	c, head := &coder{reading: true}, unpacker{rest: s.Data}
-	for i := range c.in {
-		c.in[i].rest = make([]byte, head.number(bestRatio*int64(len(s.Data))))
+func (data *coded) reader() *coder {
+	c := &coder{reading: true}
+	for i, column := range data {
+		c.in[i].rest = column
 	}
-	r := flate.NewReader(bytes.NewReader(head.rest))
-	for i := range c.in {
-		if _, err := io.ReadFull(r, c.in[i].rest); err != nil || head.damaged {
-			return nil, errDamaged
-		}
-	}
-	return c, nil
+	return c
 }
 
 func (c *coder) done() error {

@@ -27,8 +27,8 @@ type distribution struct {
 }
 
 const (
-	fewSamples = 64
-	accuracy   = 0.01
+	firstSamples, fewSamples = 8, 64
+	accuracy                 = 0.01
 )
 
 func (d *distribution) add(sample time.Duration, whole bool) {
@@ -46,6 +46,9 @@ func addCapped(a, b time.Duration) time.Duration { return a + min(b, math.MaxInt
 
 func (d *distribution) sample(sample time.Duration) {
 	if d.sketch == nil && len(d.few) < fewSamples {
+		if d.few == nil {
+			d.few = make([]time.Duration, 0, firstSamples)
+		}
 		d.few = append(d.few, sample)
 		return
 	}

@@ -14,6 +14,27 @@ type edge struct {
 	rejudged bool
 }
 
+// markCut marks the attempts that were there already, unless that has been done or there was no cut. That keeps
+// them out of a summary's rows. It clears what only the earlier parts can know.
+func (p *Profiler) markCut() {
+	if !p.awaitsCut {
+		return
+	}
+	if p.phase == collecting {
+		p.restore(p.now)
+	}
+	p.awaitsCut = false
+	for _, l := range p.locks {
+		l.blamedAt = l.blamedAt.Add(-p.options.AfterCut)
+		for e := range l.entries {
+			p.findHost(e)
+			e.atCut = &edge{Attempt: e.Attempt, before: hashOf(e.path)}
+			e.Contended, e.queueLength, e.waitedUntil = false, 0, time.Time{}
+			p.atCut += e.atCut.before
+		}
+	}
+}
+
 // seenAs gives the edge once more has happened to it, and reports whether that is worth storing.
 func (e *edge) seenAs(a *Attempt, after uint64) (seen edge, changed bool) {
 	seen = edge{Attempt: *a, before: e.before, after: after, rejudged: e.Held() && !a.heldEarly || e.Lock != a.Lock}

@@ -32,8 +32,10 @@ func Overdue(held, usual time.Duration) bool {
 
 // Holds is what a stream of events has shown of holds. The zero value knows nothing.
 type Holds struct {
-	// Shapes has only those with a usual hold, or with a hold of some seconds.
+	// Shapes has only those with a usual hold, or with a hold of some seconds. OfShape reads it.
 	Shapes map[string]ShapeHolds
+	// earlierShapes are those of earlier streams, the latest first.
+	earlierShapes []map[string]ShapeHolds
 	// Open has the holds that had to wait or that others came behind, by the path of the lock node. It has no leaders.
 	Open map[string]OpenHold
 	// Vacancies are the elections that were seen to lose their last candidate. A path may come twice, from two streams.
@@ -46,6 +48,17 @@ type Holds struct {
 	Turnovers map[string]Turnover
 	// Withdrawals has those of each election that is down to one candidate, oldest first.
 	Withdrawals map[string][]Withdrawal
+}
+
+// OfShape goes back through the earlier streams until one has a usual hold.
+func (h Holds) OfShape(shape string) ShapeHolds {
+	known := h.Shapes[shape]
+	for _, earlier := range h.earlierShapes {
+		if known.Usual == 0 {
+			known = ShapeHolds{Usual: earlier[shape].Usual, Longest: max(known.Longest, earlier[shape].Longest)}
+		}
+	}
+	return known
 }
 
 // ShapeHolds sums up the whole holds of one shape.
@@ -103,17 +116,7 @@ func (h Holds) WithEarlier(earlier Holds) Holds {
 	h.Open = mergeOpen(h.Open, earlier.Open)
 	h.Nested = h.Nested.plus(earlier.Nested)
 	h.Turnovers, h.Withdrawals = preferRecent(h.Turnovers, earlier.Turnovers), preferRecent(h.Withdrawals, earlier.Withdrawals)
-	if len(earlier.Shapes) == 0 {
-		return h
-	}
-	shapes := maps.Clone(earlier.Shapes)
-	for name, recent := range h.Shapes {
-		if recent.Usual == 0 {
-			recent = ShapeHolds{Usual: shapes[name].Usual, Longest: max(recent.Longest, shapes[name].Longest)}
-		}
-		shapes[name] = recent
-	}
-	h.Shapes = shapes
+	h.earlierShapes = slices.Concat(h.earlierShapes, []map[string]ShapeHolds{earlier.Shapes}, earlier.earlierShapes)
 	return h
 }
 
@@ -139,15 +142,10 @@ func (p *Profiler) Holds() Holds {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	holds := Holds{Shapes: p.options.Earlier.usualHolds(), Open: map[string]OpenHold{}, Lost: p.losses.list()}
+	holds := Holds{Shapes: p.holdsOfShapes(), Open: map[string]OpenHold{}, Lost: p.losses.list()}
 	holds.Vacancies = p.listVacancies()
 	holds.Nested = maps.Clone(p.nesting.counts)
 	holds.Turnovers, holds.Withdrawals = maps.Clone(p.elections.long), p.listWithdrawals()
-	for name, s := range p.shapes.all {
-		if s.holds.worthKeeping() {
-			holds.Shapes[name] = s.holds.sumUp()
-		}
-	}
 	for _, l := range p.locks {
 		for e := range l.holding {
 			if (e.Contended || l.hadCompany) && !e.Recipe.Election {
@@ -159,6 +157,30 @@ func (p *Profiler) Holds() Holds {
 		}
 	}
 	return holds
+}
+
+func (p *Profiler) holdsOfShapes() map[string]ShapeHolds {
+	shapes := map[string]ShapeHolds{}
+	add := func(name string, history *holdHistory) {
+		if history.worthKeeping() {
+			shapes[name] = history.sumUp()
+		}
+	}
+	if p.options.OpenShapesOnly {
+		for _, l := range p.locks {
+			add(l.shape.name, p.shapes.holdsOf(l.shape))
+		}
+		return shapes
+	}
+	if earlier := p.options.Earlier; earlier != nil {
+		for name, history := range earlier.holds {
+			add(name, history)
+		}
+	}
+	for name, s := range p.shapes.all {
+		add(name, p.shapes.holdsOf(s))
+	}
+	return shapes
 }
 
 func (e *entry) openHold() OpenHold {
@@ -201,6 +223,20 @@ func (h *holdHistory) makeRoom() {
 	if h.all.whole >= holdsPerGeneration {
 		*h = holdHistory{previous: h.usual()}
 	}
+}
+
+// join takes the holds that came next.
+func (h *holdHistory) join(next *holdHistory) {
+	h.beginJoin(next.previous)
+	h.all.merge(&next.all)
+}
+
+// beginJoin takes the usual hold of the generation before the holds that come next, or zero if they had none.
+func (h *holdHistory) beginJoin(previous time.Duration) {
+	if previous > 0 {
+		*h = holdHistory{previous: previous}
+	}
+	h.makeRoom()
 }
 
 func (h *holdHistory) sumUp() ShapeHolds { return ShapeHolds{Usual: h.usual(), Longest: h.all.max} }

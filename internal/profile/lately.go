@@ -1,5 +1,11 @@
 package profile
 
+import (
+	"time"
+
+	"zklocks/internal/znode"
+)
+
 // Lately is the report by shape of Options.Window. Until a profiler that goes on from a Memory has heard
 // that much, it is the one with which the earlier part ended.
 func (p *Profiler) Lately() Report {
@@ -13,9 +19,12 @@ func (p *Profiler) Lately() Report {
 
 // RoughReport is a far cheaper report by shape, for a profiler with Options.Outline. Its rows have only what
 // tells contention: Contended, MaxQueue and the total wait, and the holds if one was long enough to be overdue.
-func (p *Profiler) RoughReport() Report {
+// It moves the clock on to a time before the next transaction.
+func (p *Profiler) RoughReport(at time.Time) Report {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.handOver()
+	p.moveClockTo(&znode.Event{Time: at})
 	p.period()
 	report := Report{By: ByShape, From: p.periods[0].from, To: p.now}
 	places := map[string]int{}

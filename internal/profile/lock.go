@@ -82,7 +82,7 @@ func (l *lock) gate() *line   { return &l.first }
 func (l *lock) leases() *line { return l.first.next }
 
 func (l *lock) blameAt(now time.Time) time.Duration {
-	if l.waiters == 0 || l.holders == 0 {
+	if l.waiters == 0 || l.holders == 0 || now.Equal(l.blamedAt) {
 		return l.blame
 	}
 	return l.blame + time.Duration(float64(between(l.blamedAt, now))*float64(l.waiters)/float64(l.holders))

@@ -16,7 +16,6 @@ import (
 // For each part, call Begin, use profilers with Options.Earlier one after another if any, and call End.
 type Memory struct {
 	holds  map[string]*holdHistory
-	usual  map[string]ShapeHolds
 	nested nestingCounter
 	open   map[string]OpenHold
 	tally  map[string]*shapeTally
@@ -25,6 +24,8 @@ type Memory struct {
 	takenOver map[string]OpenHold
 	// resumed is the end of the latest gap.
 	resumed time.Time
+	// classifier is that of all its profilers, so that each need not learn the names anew.
+	classifier *recipe.Classifier
 	handedOn
 }
 
@@ -38,7 +39,7 @@ type handedOn struct {
 // NewMemory knows nothing.
 func NewMemory() *Memory {
 	return &Memory{
-		holds: map[string]*holdHistory{}, usual: map[string]ShapeHolds{}, nested: nestingCounter{counts: Nestings{}},
+		holds: map[string]*holdHistory{}, nested: nestingCounter{counts: Nestings{}},
 		open: map[string]OpenHold{}, tally: map[string]*shapeTally{},
 	}
 }
@@ -50,14 +51,10 @@ func (m *Memory) Begin(part *Outline) {
 			delete(m.tally, name)
 		}
 	}
-	for i := range part.Shapes {
-		shape := &part.Shapes[i]
-		if len(shape.Minutes.Numbers) == 0 {
-			continue
-		}
+	for i := range part.Minutes {
+		shape := &part.Minutes[i]
 		t := cmp.Or(m.tally[shape.Name], new(shapeTally))
 		m.tally[shape.Name] = t
-		t.minutes = append(make([]minute, 0, len(t.minutes)+min(60, len(shape.Minutes.Numbers)/10)), t.minutes...) // a Tally may share the old ones
 		for minute := range shape.Minutes.all {
 			t.join(minute)
 		}
@@ -87,18 +84,10 @@ func (t *shapeTally) join(next *minute) {
 
 // End takes the rest of a part's outline.
 func (m *Memory) End(part *Outline) {
-	for i := range part.Shapes {
-		shape := &part.Shapes[i]
-		if shape.Holds.whole == 0 {
-			continue
-		}
-		m.historyOf(shape.Name).join(shape)
-		delete(m.usual, shape.Name)
-	}
+	part.Holds.addTo(m.historyOf)
 	for _, hold := range part.Finished {
 		if began, known := m.open[hold.Node]; known && began.Exact && began.IsOf(hold.Czxid) && hold.Usual {
 			m.historyOf(hold.Shape).add(between(began.Acquired, hold.Ended))
-			delete(m.usual, hold.Shape)
 		}
 		delete(m.open, hold.Node)
 	}
@@ -122,16 +111,7 @@ func (m *Memory) End(part *Outline) {
 	m.losses.beginGap()
 	if len(m.holds) >= keptShapes {
 		m.holds = shapesWorthKeeping(m.holds, (*holdHistory).worthKeeping)
-		clear(m.usual)
 	}
-}
-
-func (h *holdHistory) join(next *shapeOutline) {
-	if next.UsualBefore > 0 {
-		*h = holdHistory{previous: next.UsualBefore}
-	}
-	h.makeRoom()
-	h.all.merge(&next.Holds)
 }
 
 func (m *Memory) historyOf(shape string) *holdHistory {
@@ -143,15 +123,18 @@ func (m *Memory) historyOf(shape string) *holdHistory {
 
 // KnowsHoldsOf reports that a part changes the usual hold of no marked lock by much, so that a profiler may skip its calm stretches.
 func (m *Memory) KnowsHoldsOf(part *Outline) bool {
-	return !slices.ContainsFunc(part.Shapes, func(shape shapeOutline) bool {
-		if !shape.Marked {
+	marked := map[string]*holdHistory{}
+	part.MarkedHolds.addTo(func(shape string) *holdHistory {
+		marked[shape] = cmp.Or(m.copyOfHolds(shape), new(holdHistory))
+		return marked[shape]
+	})
+	for shape, history := range marked {
+		before, after := cmp.Or(m.holds[shape], new(holdHistory)).usual(), history.usual()
+		if max(before, after) > min(before, after)*3/2 {
 			return false
 		}
-		history := cmp.Or(m.copyOfHolds(shape.Name), new(holdHistory))
-		before := history.usual()
-		history.join(&shape)
-		return max(before, history.usual()) > min(before, history.usual())*3/2
-	})
+	}
+	return true
 }
 
 // TakeOver keeps the open holds of a profiler that is replaced by one for a later time of the same part.
@@ -177,11 +160,11 @@ func (m *Memory) HoldsBegan(part *Outline, age time.Duration) (began []time.Time
 // PassOver is that of recipe.Vacancies, for a mark of an election.
 func (m *Memory) PassOver(shape string, at time.Time) bool { return m.vacancies.PassOver(shape, at) }
 
-// Tally has the part under way too, up to its end.
+// Tally has the part under way too, up to its end. It is valid until the next Begin.
 func (m *Memory) Tally() Tally {
 	shapes := make(map[string]talliedShape, len(m.tally))
 	for name, t := range m.tally {
-		shapes[name] = talliedShape{minutes: t.minutes, peaks: slices.Clone(t.peaks)}
+		shapes[name] = talliedShape{minutes: t.minutes, peaks: t.peaks}
 	}
 	return Tally{shapes}
 }
@@ -196,18 +179,6 @@ func (m *Memory) copyOfHolds(shape string) *holdHistory {
 	history := &holdHistory{previous: m.holds[shape].previous}
 	history.all.merge(&m.holds[shape].all)
 	return history
-}
-
-func (m *Memory) usualHolds() map[string]ShapeHolds {
-	if m == nil {
-		return map[string]ShapeHolds{}
-	}
-	for name, history := range m.holds {
-		if _, known := m.usual[name]; !known && history.worthKeeping() {
-			m.usual[name] = history.sumUp()
-		}
-	}
-	return maps.Clone(m.usual)
 }
 
 // inherit dates a hold that was there when the part began.

@@ -19,30 +19,17 @@ func (p *Profiler) identify(e *znode.Event, dir, name string) *entry {
 	if !claim.IsLock() {
 		return nil
 	}
-	made := reuse(&p.spareEntry)
+	made := p.spareEntries.Take()
 	*made = entry{path: e.Path, czxid: cmp.Or(e.Czxid, e.Zxid), contender: claim.Contender(name, e.Data, e.Owner, p.arrivals)}
 	made.Node, made.Outcome = name, Open
 	made.Recipe, made.Mode = r, claim.Mode
 	made.Session, made.Doubtful = cmp.Or(e.Owner, e.By), e.Doubtful
 	made.persistent = e.Known && e.Owner == 0
 	made.Queued, made.QueuedBefore = e.Time, e.Late > 0
-	owner := p.classifier.Owner(r, name, e.Data)
-	if p.options.KeptOnly {
-		owner = r.Kept(owner, e.Data)
-	}
+	owner := p.classifier.Owner(r, name, e.Data, p.options.KeptOnly)
 	made.Label = owner.Label
 	made.claimedHost = p.hosts.claimOf(made.Session, owner.Host, e.Known && !e.DataUnread)
 	return made
-}
-
-// reuse takes the spare value, or makes a new one.
-func reuse[T any](spare **T) *T {
-	value := *spare
-	*spare = nil
-	if value == nil {
-		value = new(T)
-	}
-	return value
 }
 
 // addOther remembers a node that is not a lock node, as it may stop the clients of a lock in its parent.

@@ -23,8 +23,10 @@ type Outline struct {
 
 	// The rest is for Memory.
 
-	Shapes []shapeOutline
-	Nested []countedNesting
+	// Holds has every shape, and MarkedHolds those with a lock that is among the reasons for Marks.Seconds.
+	Holds, MarkedHolds packedHolds
+	Minutes            []shapeMinutes
+	Nested             []countedNesting
 	// Open has the holds that were open at its end, if it learned anything of them. Finished were open at its beginning.
 	Open     map[string]OpenHold
 	Finished []finishedHold
@@ -32,14 +34,9 @@ type Outline struct {
 	LastSeen map[znode.SessionID]Second
 }
 
-type shapeOutline struct {
-	Name string
-	// Holds are those of the last generation, and UsualBefore is zero unless there was one before.
-	Holds       distribution
-	UsualBefore time.Duration
-	Minutes     packedMinutes
-	// Marked says that one of its locks is among the reasons for Marks.Seconds.
-	Marked bool
+type shapeMinutes struct {
+	Name    string
+	Minutes packedMinutes
 }
 
 type countedNesting struct {
@@ -94,7 +91,8 @@ func (p *Profiler) Outline() *Outline {
 	}
 	outline := &Outline{
 		From: p.start, To: p.latest, Ended: p.totals.Ended, Gaps: p.outliner.gaps, Marks: p.marker.marks(p.start), Lately: lately,
-		Shapes: p.outlineShapes(), Open: map[string]OpenHold{}, Finished: p.outliner.finished, LastSeen: map[znode.SessionID]Second{},
+		Holds: p.packHolds(func(*shape) bool { return true }), MarkedHolds: p.packHolds(func(s *shape) bool { return s.marked }),
+		Minutes: p.outlineMinutes(), Open: map[string]OpenHold{}, Finished: p.outliner.finished, LastSeen: map[znode.SessionID]Second{},
 	}
 	for nesting, count := range p.nesting.counts {
 		outline.Nested = append(outline.Nested, countedNesting{nesting, count})
@@ -117,22 +115,42 @@ func (p *Profiler) Outline() *Outline {
 	return outline
 }
 
-func (p *Profiler) outlineShapes() (shapes []shapeOutline) {
-	names := slices.Concat(slices.Collect(maps.Keys(p.shapes.all)), slices.Collect(maps.Keys(p.tallies.byShape)))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		outline := shapeOutline{Name: name}
-		if s := p.shapes.all[name]; s != nil && s.holds != nil {
-			outline.Holds, outline.UsualBefore = s.holds.all, s.holds.previous
-			outline.Marked = s.marked
-		}
-		if t := p.tallies.byShape[name]; t != nil {
-			t.closeMinute(p.tallies.at, p.tallies.at)
-			outline.Minutes = packMinutes(t.minutes)
-		}
-		if outline.Holds.whole > 0 || len(outline.Minutes.Numbers) > 0 {
-			shapes = append(shapes, outline)
+func (p *Profiler) outlineMinutes() (shapes []shapeMinutes) {
+	for _, name := range slices.Sorted(maps.Keys(p.tallies.byShape)) {
+		t := p.tallies.byShape[name]
+		if t.closeMinute(p.tallies.at, p.tallies.at); len(t.minutes) > 0 {
+			shapes = append(shapes, shapeMinutes{name, packMinutes(t.minutes)})
 		}
 	}
 	return shapes
+}
+
+// packedHolds has, for each shape, the last generation of its holds and the usual hold of the one before.
+type packedHolds coded
+
+func (p *Profiler) packHolds(takes func(*shape) bool) packedHolds {
+	shapes := slices.DeleteFunc(slices.Collect(maps.Values(p.shapes.all)), func(s *shape) bool { return s.holds == nil || !takes(s) })
+	slices.SortFunc(shapes, func(a, b *shape) int { return cmp.Compare(a.name, b.name) })
+	var c coder
+	c.setBinsFor(c.length(len(shapes)))
+	for _, s := range shapes {
+		c.text(s.name)
+		c.durations(&s.holds.previous)
+		c.distribution(&s.holds.all)
+	}
+	return packedHolds(c.coded())
+}
+
+// addTo joins the holds to the history of each shape. It adds none past any damage.
+func (packed *packedHolds) addTo(historyOf func(shape string) *holdHistory) {
+	c := (*coded)(packed).reader()
+	shapes := c.length(0)
+	c.setBinsFor(shapes)
+	for range shapes {
+		history := historyOf(c.text(""))
+		var previous time.Duration
+		c.durations(&previous)
+		history.beginJoin(previous)
+		c.distribution(&history.all)
+	}
 }

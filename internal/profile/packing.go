@@ -45,6 +45,11 @@ func (u *unpacker) expect(ok bool) {
 
 // number is from 0 to most.
 func (u *unpacker) number(most int64) int64 {
+	if len(u.rest) > 0 && int64(u.rest[0]) <= min(most, 0x7f) { // most take one byte
+		n := u.rest[0]
+		u.rest = u.rest[1:]
+		return int64(n)
+	}
 	n, size := binary.Uvarint(u.rest)
 	if u.expect(size > 0 && most >= 0 && n <= uint64(most)); u.damaged {
 		return 0
@@ -83,21 +88,6 @@ func (u *unpacker) done() error {
 		return errDamaged
 	}
 	return nil
-}
-
-// GobEncode takes a byte or two for each sample, or for each of the sketch's bins.
-func (d distribution) GobEncode() ([]byte, error) {
-	var p packer
-	d.pack(&p, &p, nil)
-	return p, nil
-}
-
-// GobDecode refuses what GobEncode cannot have written.
-func (d *distribution) GobDecode(data []byte) error {
-	u := unpacker{rest: data}
-	*d = distribution{}
-	d.mergePacked(&u, &u, nil)
-	return u.done()
 }
 
 // pack writes the total and the maximum to sums. With bins, even a few samples are only good to the sketch's accuracy.

@@ -18,17 +18,24 @@ func TestADistributionIsStoredWhole(t *testing.T) {
 			d.add(time.Duration(random.IntN(9000))*unit, true)
 		}
 		d.add(math.MaxInt64, samples > fewSamples)
-		data, _ := d.GobEncode()
-		if err := back.GobDecode(data); err != nil || back.spread() != d.spread() {
+		var data packer
+		d.pack(&data, &data, nil)
+		readBack := func(data []byte) error {
+			u := unpacker{rest: data}
+			back = distribution{}
+			back.mergePacked(&u, &u, nil)
+			return u.done()
+		}
+		if err := readBack(data); err != nil || back.spread() != d.spread() {
 			t.Fatalf("%d samples: got %+v, %v; want %+v", samples, back.spread(), err, d.spread())
 		}
 		for i := range data {
-			if back.GobDecode(data[:i]) == nil {
+			if readBack(data[:i]) == nil {
 				t.Fatalf("%d samples: took the first %d bytes of %d", samples, i, len(data))
 			}
 			was := data[i]
 			data[i] = byte(random.Uint32())
-			if back.GobDecode(data) == nil {
+			if readBack(data) == nil {
 				if s := back.spread(); s.P50 < 0 || s.P99 > s.Max {
 					t.Fatalf("%d samples: damage at %d gave %+v", samples, i, s)
 				}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"zklocks/internal/recipe"
+	"zklocks/internal/spare"
 	"zklocks/internal/znode"
 )
 
@@ -17,7 +18,7 @@ type Options struct {
 	By []Grouping
 	// Window makes reports cover only about that much of the recent past.
 	Window time.Duration
-	// HeaviestOnly keeps far fewer rows, for a caller that wants only those with much waiting.
+	// HeaviestOnly keeps far fewer rows, for a caller that wants only those with much waiting, and not who caused it.
 	HeaviestOnly bool
 	// Recall keeps recent attempts for Timeline and Feed.
 	Recall bool
@@ -27,8 +28,12 @@ type Options struct {
 	Outline bool
 	// Earlier is what the parts before this stream have shown. It needs Holds.
 	Earlier *Memory
+	// OpenShapesOnly leaves out of Profiler.Holds the shapes that have no attempt open. It is for a stream that keeps step with a tree.
+	OpenShapesOnly bool
 	// KeptOnly gives attempts only what recipe.Kept allows of their owners, for an output that is stored or sent on.
 	KeptOnly bool
+	// AfterCut is set for a part of a window but the first. It is the time from the end of one part to the start of the next.
+	AfterCut time.Duration
 	// From is when counting starts, if not with the stream. Earlier events only date the attempts that are open then.
 	From time.Time
 
@@ -110,8 +115,13 @@ type Profiler struct {
 	missed  missedSet
 	totals  Totals
 	periods []*period
-	recall  recall
-	nesting nestingCounter
+	// whole is that of a Summariser, or nil.
+	whole *period
+	// awaitsCut: the attempts that lie across the cut have yet to be marked. atCut is the sum of their hashes.
+	awaitsCut bool
+	atCut     uint64
+	recall    recall
+	nesting   nestingCounter
 	// releases is by path on the server, and is nil until an attempt has ended.
 	releases map[string][]znode.Release
 	tallies  tallies
@@ -121,11 +131,11 @@ type Profiler struct {
 	outliner *outliner
 	crowded  map[*lock]bool
 
-	// These save an allocation for each event. The spares are the last entry and lock to have ended.
+	// These save an allocation for each event.
 	scratchDirectory directory
 	scratchQueue     [4]*recipe.Contender
-	spareEntry       *entry
-	spareLock        *lock
+	spareEntries     spare.List[entry]
+	spareLocks       spare.List[lock]
 }
 
 // Totals are the counts since the start.
@@ -149,11 +159,13 @@ func New(options Options) *Profiler {
 	p := &Profiler{
 		options: options, classifier: recipe.NewClassifier(options.Setup), hosts: newHosts(options.Host),
 		open: map[string]*entry{}, locks: map[string]*lock{}, pools: map[string]bool{},
-		recordedLeaders: map[string]znode.SessionID{}, handedOn: new(handedOn),
+		recordedLeaders: map[string]znode.SessionID{}, handedOn: new(handedOn), awaitsCut: options.AfterCut > 0,
 	}
 	if earlier := options.Earlier; earlier != nil {
 		p.handedOn, p.shapes.earlier = &earlier.handedOn, earlier
 		p.nesting.counts = maps.Clone(earlier.nested.counts)
+		earlier.classifier = cmp.Or(earlier.classifier, p.classifier)
+		p.classifier = earlier.classifier
 	}
 	if options.Outline {
 		p.marker, p.crowded = newMarker(), map[*lock]bool{}
@@ -183,6 +195,9 @@ func (p *Profiler) Apply(events ...znode.Event) {
 }
 
 func (p *Profiler) apply(e *znode.Event) {
+	if p.awaitsCut && !p.start.IsZero() && e.Kind != znode.Existing && e.Kind != znode.Partial {
+		p.markCut()
+	}
 	if e.Zxid == 0 || e.Zxid != p.txn {
 		p.handOver()
 	}
@@ -223,8 +238,15 @@ func (p *Profiler) apply(e *znode.Event) {
 	}
 }
 
-// moveTo brings the queues and the clock up to an event.
+// moveTo brings the queues, the clock and the blame up to an event.
 func (p *Profiler) moveTo(e *znode.Event) {
+	p.moveClockTo(e)
+	if p.followsChains() && p.now.After(p.nextLookForChains) {
+		p.passBlameOn()
+	}
+}
+
+func (p *Profiler) moveClockTo(e *znode.Event) {
 	startsWindow := p.start.IsZero() && !e.Time.Before(p.options.From)
 	if startsWindow && p.openGap() != nil {
 		p.startCounting(p.options.From)
@@ -246,10 +268,6 @@ func (p *Profiler) moveTo(e *znode.Event) {
 	p.txn = e.Zxid
 	p.totals.LongestStall = max(p.totals.LongestStall, e.Late)
 	p.turnMinute()
-	// Who is to blame is nothing to those who skim the past.
-	if !p.options.Outline && p.options.Earlier == nil && p.now.After(p.nextLookForChains) {
-		p.passBlameOn()
-	}
 }
 
 // earliest is the soonest that the latest event can have happened.
@@ -347,8 +365,9 @@ func (p *Profiler) countEnd(e *entry, until time.Time) {
 	p.totals.Ended++
 	p.findHost(e)
 	p.tallyEnd(e)
-	for _, t := range p.period().tables {
-		t.add(a, p.start)
+	p.period().add(a, p.start)
+	if p.whole != nil && a.atCut == nil { // a Sum adds the others, once they are whole
+		p.whole.add(a, p.start)
 	}
 	if p.options.Recall {
 		p.recall.addStep(a)

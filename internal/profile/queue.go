@@ -11,7 +11,7 @@ import (
 func (p *Profiler) lockAt(path string) *lock {
 	l := p.locks[path]
 	if l == nil {
-		l = reuse(&p.spareLock)
+		l = p.spareLocks.Take()
 		*l = lock{path: path, shape: p.shapes.of(path), wanted: p.options.Takes == nil || p.options.Takes(path)}
 		p.locks[path] = l
 	}
@@ -199,7 +199,7 @@ func (p *Profiler) delete(event *znode.Event) {
 		p.dropOneOfTwoNodes(e, event.Path)
 	} else {
 		p.end(e, event)
-		p.spareEntry = e
+		p.spareEntries.Put(e)
 	}
 	if l.size > 0 {
 		p.judgeLater(l)
@@ -207,7 +207,7 @@ func (p *Profiler) delete(event *znode.Event) {
 	}
 	p.noteLastGone(e)
 	delete(p.locks, l.path)
-	p.spareLock = l
+	p.spareLocks.Put(l)
 }
 
 func (p *Profiler) end(e *entry, event *znode.Event) {

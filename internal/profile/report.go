@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -74,28 +73,43 @@ type period struct {
 	latency distribution
 }
 
+func newPeriod(from time.Time, groupings []Grouping, limits limits) *period {
+	made := &period{from: from}
+	for _, by := range groupings {
+		made.tables = append(made.tables, newTable(by, limits))
+	}
+	return made
+}
+
+func (p *period) table(by Grouping) *table {
+	return p.tables[slices.IndexFunc(p.tables, func(t *table) bool { return t.by == by })]
+}
+
+func (p *period) add(a *Attempt, start time.Time) {
+	for _, t := range p.tables {
+		t.add(a, start)
+	}
+}
+
 const periodsPerWindow = 10
 
 func (p *Profiler) limits() limits {
 	if p.options.HeaviestOnly {
-		return limits{rows: 100, locks: 1 << 10}
+		return limits{rows: 100, locks: 1 << 10, heaviestOnly: true}
 	}
 	if p.options.Window > 0 {
 		return limits{rows: 500, locks: 1 << 13}
 	}
-	return limits{rows: 10_000, locks: 1 << 19}
+	return widestLimits()
 }
 
 func (p *Profiler) period() *period {
 	if n := len(p.periods); n > 0 && (p.options.Window == 0 || p.now.Sub(p.periods[n-1].from) < p.options.Window/periodsPerWindow) {
 		return p.periods[n-1]
 	}
-	next := &period{from: p.now}
+	next := newPeriod(p.now, p.options.By, p.limits())
 	if len(p.periods) == 0 {
 		next.from = p.start
-	}
-	for _, by := range p.options.By {
-		next.tables = append(next.tables, newTable(by, p.limits()))
 	}
 	p.periods = append(p.periods, next)
 	for p.options.Window > 0 && len(p.periods) > 1 && p.now.Sub(p.periods[1].from) >= p.options.Window {
@@ -112,6 +126,9 @@ func (p *Profiler) tick(latency time.Duration) {
 	current := p.period()
 	if latency > 0 {
 		current.latency.add(latency, true)
+		if p.whole != nil {
+			p.whole.latency.add(latency, true)
+		}
 	}
 	p.recall.expire(p.now)
 }
@@ -128,7 +145,7 @@ func (p *Profiler) Report(by Grouping) Report {
 	p.period()
 	report.From, report.To = p.periods[0].from, p.now
 	report.Gaps = p.gapsSince(report.From)
-	all := p.merged(by)
+	all := p.merged(by, p.periods...)
 	var latency distribution
 	for _, period := range p.periods {
 		latency.merge(&period.latency)
@@ -141,6 +158,7 @@ func (p *Profiler) Report(by Grouping) Report {
 	start := p.start
 	p.mu.Unlock()
 
+	all.limits.heaviestOnly = p.options.HeaviestOnly
 	for i := range open {
 		open[i].hostMayChange = false // it is too late for this report
 		all.add(&open[i], start)
@@ -169,11 +187,10 @@ func (p *Profiler) gapsSince(from time.Time) []Gap {
 }
 
 // merged is a copy of all the periods' rows.
-func (p *Profiler) merged(by Grouping) *table {
-	all := newTable(by, limits{math.MaxInt, math.MaxInt})
-	index := slices.Index(p.options.By, by)
-	for _, period := range p.periods {
-		t := period.tables[index]
+func (p *Profiler) merged(by Grouping, periods ...*period) *table {
+	all := newTable(by, noLimits())
+	for _, period := range periods {
+		t := period.table(by)
 		for _, key := range slices.SortedFunc(maps.Keys(t.rows), compareKeys) {
 			row := t.rows[key]
 			if by == ByHost {
@@ -187,8 +204,8 @@ func (p *Profiler) merged(by Grouping) *table {
 			all.merge(all.other, t.other)
 		}
 	}
-	for _, period := range p.periods {
-		if t := period.tables[index]; t.other != nil {
+	for _, period := range periods {
+		if t := period.table(by); t.other != nil {
 			for key, row := range all.rows {
 				row.incomplete = row.incomplete || t.rows[key] == nil && t.wasFolded(key)
 			}

@@ -35,10 +35,15 @@ func (e *entry) heldFor(now time.Time) time.Duration {
 	return between(e.Acquired, now)
 }
 
+// followsChains reports that some rows tell who is to blame.
+func (p *Profiler) followsChains() bool {
+	return p.whole != nil || len(p.options.By) > 0 && !p.options.HeaviestOnly
+}
+
 // passBlameOn must be called while the queues are as they were up to now.
 func (p *Profiler) passBlameOn() {
 	p.nextLookForChains = p.now.Add(lookForChainsEvery * time.Duration(1+len(p.open)/attemptsPerLook))
-	if len(p.options.By) == 0 || len(p.locks) < 2 || p.phase != following {
+	if !p.followsChains() || len(p.locks) < 2 || p.phase != following {
 		return
 	}
 	links := p.findLinks()

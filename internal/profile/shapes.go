@@ -14,8 +14,9 @@ type shape struct {
 	semaphore bool
 	// marked: a marker has marked one of them.
 	marked bool
-	// holds is nil until a whole one was seen.
-	holds *holdHistory
+	// holds is nil until a whole one was seen. recalled says that it has those of the earlier parts too.
+	holds    *holdHistory
+	recalled bool
 	// tally may be nil. untallied counts the attempts since it was last asked for.
 	tally     *shapeTally
 	untallied int
@@ -41,14 +42,28 @@ func (m *shapeMemo) of(path string) *shape {
 	s := m.all[string(m.scratch)]
 	if s == nil {
 		if m.all == nil || len(m.all) == keptShapes {
-			m.all = shapesWorthKeeping(m.all, func(s *shape) bool { return s.holds.worthKeeping() })
+			m.all = shapesWorthKeeping(m.all, func(s *shape) bool { return s.semaphore || s.holds.worthKeeping() })
 		}
 		s = &shape{name: string(m.scratch)}
-		s.holds = m.earlier.copyOfHolds(s.name)
 		m.all[s.name] = s
 	}
 	m.last, m.lastPath = s, path
 	return s
+}
+
+// holdsOf adds the holds of the earlier parts only now, as few shapes are ever asked for. It may give nil.
+func (m *shapeMemo) holdsOf(s *shape) *holdHistory {
+	if s.recalled {
+		return s.holds
+	}
+	s.recalled = true
+	if all := m.earlier.copyOfHolds(s.name); all != nil {
+		if s.holds != nil {
+			all.join(s.holds)
+		}
+		s.holds = all
+	}
+	return s.holds
 }
 
 // shapesWorthKeeping makes room. It keeps shapes whose holds tell something, as a lock for each user name must not push out the hot lock.

@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"time"
 )
@@ -35,7 +34,7 @@ type stream struct {
 
 func (p *Profiler) stream() stream {
 	return stream{
-		from: p.start, to: p.now, gaps: p.gapsSince(p.start), partial: p.partial, missed: p.missed, latency: p.period().latency,
+		from: p.start, to: p.now, gaps: p.gapsSince(p.start), partial: p.partial, missed: p.missed, latency: p.whole.latency,
 		longestStall: p.totals.LongestStall, acquired: p.totals.Acquired, ended: p.totals.Ended, gapsMet: p.totals.GapsMet,
 	}
 }
@@ -49,9 +48,9 @@ func (s *Summariser) Sum() *Sum {
 	s.close()
 	sum := &Sum{stream: p.stream(), places: s.places, minutes: s.minutes.packed(p.start, p.now), open: map[uint64]*Attempt{}}
 	for _, by := range summedBy() {
-		t := p.merged(by)
-		t.limits = p.limits()
-		t.limits.locks = p.tableBy(by).limits.locks
+		t := p.merged(by, p.whole)
+		t.limits = widestLimits()
+		t.limits.locks = p.whole.table(by).limits.locks
 		if t.other != nil {
 			t.foldedParts = 1
 		}
@@ -68,21 +67,13 @@ func (s *Summariser) Sum() *Sum {
 	return sum
 }
 
-// tableBy is for a profiler without a Window, which has one period.
-func (p *Profiler) tableBy(by Grouping) *table {
-	return p.period().tables[slices.Index(p.options.By, by)]
-}
-
 // Follows reports that a part starts with the very attempts that are open. A node may be read otherwise when it is
 // found at a cut than when it was seen to come. Then Add needs the part's summary with every edge.
 func (s *Sum) Follows(part *Summary) bool { return part.AtCut == s.openSum }
 
 // Add takes the next part. After an error, the Sum is of no use.
 func (s *Sum) Add(part *Summary) error {
-	c, err := part.coder()
-	if err != nil {
-		return err
-	}
+	c := part.Data.reader()
 	var next stream
 	c.stream(&next)
 	for _, t := range s.tables {
@@ -172,7 +163,7 @@ func (s *Sum) count(a *Attempt) {
 func (s *Sum) Finish(partial string) {
 	s.partial = cmp.Or(partial, s.partial)
 	for _, t := range s.tables {
-		t.limits = limits{math.MaxInt, math.MaxInt}
+		t.limits = noLimits()
 	}
 	for _, hash := range slices.Sorted(maps.Keys(s.open)) {
 		a := s.take(hash)

@@ -46,7 +46,7 @@ func (c *cutter) endPart() {
 func (c *cutter) cut(tickFirst bool) {
 	c.endPart()
 	c.now = c.now.Add(ms)
-	c.part = profile.Summarise(profile.New, ms, false)
+	c.part = profile.Summarise(profile.New(profile.Options{KeptOnly: true, AfterCut: ms}), false)
 	c.open(tickFirst)
 }
 
@@ -244,7 +244,7 @@ func TestSteadyElectionsTakeNoRoom(t *testing.T) {
 	c.pass(time.Hour)
 	row := c.finish().Report(profile.ByShape).Rows[0]
 	assert.Equal(t, []any{int64(300), int64(100), time.Hour + ms}, []any{row.Attempts, row.Holding, row.Hold.Max})
-	assert.Less(t, len(c.summaries[0].Data), 200)
+	assert.Less(t, len(slices.Concat(c.summaries[0].Data[:]...)), 200)
 }
 
 func word(n int) string {
@@ -305,7 +305,7 @@ func TestAnAttemptThatAPartDoesNotFindEndsAtTheCut(t *testing.T) {
 	c.pass(time.Second)
 	c.endPart()
 	delete(c.nodes, vanishes)
-	c.part = profile.Summarise(profile.New, 0, true)
+	c.part = profile.Summarise(profile.New(profile.Options{KeptOnly: true, AfterCut: ms}), true)
 	c.open(true)
 	c.pass(time.Hour)
 	next := c.part.Summary()

@@ -18,7 +18,7 @@ import (
 type Summary struct {
 	// AtCut is the sum of the hashes of the attempts that were there at its start.
 	AtCut uint64
-	Data  []byte
+	Data  coded
 }
 
 // These keep a summary to a small share of its part's bytes.
@@ -39,12 +39,12 @@ func (s *Summariser) Summary() *Summary {
 	p, c := s.profiler, new(coder)
 	c.stream(new(p.stream()))
 	s.places.choose()
-	c.writeTable(p.tableBy(ByShape), s.places)
-	c.writeTable(p.merged(ByHost), s.places) // which finds the hosts of sessions
+	c.writeTable(p.whole.table(ByShape), s.places)
+	c.writeTable(p.merged(ByHost, p.whole), s.places) // which finds the hosts of sessions
 	c.writePlaces(s.places)
 	c.writeMinutes(&s.minutes)
 	list(c, &s.edges, c.edge)
-	return &Summary{AtCut: s.atCut, Data: c.bytes()}
+	return &Summary{AtCut: p.atCut, Data: c.coded()}
 }
 
 func (c *coder) stream(s *stream) {

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -69,7 +70,14 @@ type sums struct {
 }
 
 // limits bound a table's memory.
-type limits struct{ rows, locks int }
+type limits struct {
+	rows, locks int
+	// heaviestOnly is as in Options.
+	heaviestOnly bool
+}
+
+func widestLimits() limits { return limits{rows: 10_000, locks: 1 << 19} }
+func noLimits() limits     { return limits{rows: math.MaxInt, locks: math.MaxInt} }
 
 // table has the rows of one grouping.
 type table struct {
@@ -114,15 +122,25 @@ func (t *table) row(key rowKey) *sums {
 }
 
 func (t *table) add(a *Attempt, start time.Time) {
-	if a.atCut != nil {
-		return // a Sum adds it, once it is whole
-	}
-	row := t.row(t.key(a))
+	row := t.rowFor(a)
 	row.add(a, start)
+	if !t.limits.heaviestOnly {
+		row.blame(a)
+	}
 	if t.by.OfClients() {
 		row.blocked = addCapped(max(0, row.blocked-a.passedOn), a.received)
 	}
 	row.locks.add(hashOf(a.Lock), &t.limits.locks)
+}
+
+// rowFor spares a table of the heaviest the making of rows that would only be folded.
+func (t *table) rowFor(a *Attempt) *sums {
+	key := t.key(a)
+	isQuiet := !a.Contended && a.Held() && a.Blocked == 0
+	if t.limits.heaviestOnly && isQuiet && len(t.rows) >= t.limits.rows && t.rows[key] == nil {
+		return t.otherFor(key)
+	}
+	return t.row(key)
 }
 
 // semaphoreEntry is more than the round trips take that get a client into a semaphore with room.
@@ -171,8 +189,15 @@ func (row *sums) add(a *Attempt, start time.Time) {
 	if wait > 0 {
 		row.waitedAt.add(Part{Name: a.Lock, Waiting: wait})
 	}
+	row.blocked = addCapped(row.blocked, a.Blocked)
+}
+
+// blame notes who made others wait.
+func (row *sums) blame(a *Attempt) {
+	if a.Recipe.Election {
+		return
+	}
 	if a.Blocked > 0 {
-		row.blocked = addCapped(row.blocked, a.Blocked)
 		row.behind.add(Part{Name: cmp.Or(a.Host, a.Label), Session: a.Session, Waiting: max(0, a.Blocked-a.passedOn)})
 	}
 	if a.passedOn > 0 {
@@ -220,20 +245,28 @@ func (t *table) fold() {
 		}
 		return compareKeys(a.key, b.key)
 	})
-	if t.other = cmp.Or(t.other, new(sums)); t.folded == nil {
-		t.folded = make([]uint64, t.limits.rows*8)
-	}
 	for _, light := range rows[:len(rows)/2] {
 		if light.key == (rowKey{}) {
 			continue // Unknown is never dropped
 		}
 		row := t.rows[light.key]
 		t.limits.locks += row.locks.more.size
-		t.merge(t.other, row)
+		t.merge(t.otherFor(light.key), row)
 		delete(t.rows, light.key)
-		word, bit := t.bit(light.key)
-		*word |= bit
 	}
+}
+
+// otherFor gives the row Other, and notes that it has attempts of a key.
+func (t *table) otherFor(key rowKey) *sums {
+	if t.other == nil {
+		t.other = new(sums)
+	}
+	if t.folded == nil {
+		t.folded = make([]uint64, t.limits.rows*8)
+	}
+	word, bit := t.bit(key)
+	*word |= bit
+	return t.other
 }
 
 func (t *table) bit(key rowKey) (word *uint64, bit uint64) {

@@ -154,7 +154,7 @@ func (t *tallies) of(s *shape) *shapeTally {
 
 // tallyEnd takes an attempt that is over, once its host has been looked up.
 func (p *Profiler) tallyEnd(e *entry) {
-	if !p.options.Holds || e.Recipe.Election || e.Lost {
+	if !p.options.Holds || p.options.Earlier != nil || e.Recipe.Election || e.Lost {
 		return
 	}
 	last := &p.tallies.lastEnded[uint64(e.Session)*0x9e3779b97f4a7c15>>56]

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
 	"zklocks/internal/znode"
 )
 
@@ -19,7 +17,7 @@ type Classifier struct {
 	unnumbered []*Recipe
 	// claims is a plain map, which looks up a []byte key without copying it. An LRU would allocate for each node.
 	claims map[string]Claim
-	owners *simplelru.LRU[ownerKey, Owner]
+	owners map[ownerKey]Owner
 
 	key []byte
 	// lastShape is that of lastDir.
@@ -44,18 +42,18 @@ type shapedDirectory interface{ Shape() string }
 type ownerKey struct {
 	recipe *Recipe
 	data   string
+	kept   bool
 }
 
 const (
-	memoSize = 4096
+	keptClaims, keptOwners = 1 << 14, 1 << 12
 	// hex32 is the length of a kazoo lease's name, which is random and so may end like a sequence number.
 	hex32 = 32
 )
 
 // NewClassifier knows every client.
 func NewClassifier(setup Setup) *Classifier {
-	c := &Classifier{Setup: setup, Table: Clients(), claims: map[string]Claim{}}
-	c.owners, _ = simplelru.NewLRU[ownerKey, Owner](memoSize, nil) // it fails only for a size below 1
+	c := &Classifier{Setup: setup, Table: Clients(), claims: map[string]Claim{}, owners: map[ownerKey]Owner{}}
 	for _, r := range c.known {
 		if !r.sequential && r.IsLock() && !r.HeldByData() {
 			c.unnumbered = append(c.unnumbered, r)
@@ -185,7 +183,7 @@ func (c *Classifier) classify(n *node) Claim {
 	c.key = znode.AppendShape(c.key, n.Name[:len(n.Name)-seqDigits])
 	claim, known := c.claims[string(c.key)]
 	if !known {
-		if len(c.claims) == memoSize {
+		if len(c.claims) == keptClaims {
 			clear(c.claims)
 		}
 		claim = c.askTable(n)
@@ -209,16 +207,22 @@ func (c *Classifier) askTable(n *node) Claim {
 	return c.identify(n)
 }
 
-// Owner is like r.Owner, but remembers its answers.
-func (c *Classifier) Owner(r *Recipe, name, data string) Owner {
-	if r.nameOwner != nil {
+// Owner is like r.Owner, but remembers its answers. With keptOnly, it gives only what r.Kept allows.
+func (c *Classifier) Owner(r *Recipe, name, data string, keptOnly bool) Owner {
+	if r.nameOwner != nil { // a node's name is always kept
 		return r.Owner(name, data)
 	}
-	owner, known := c.owners.Get(ownerKey{r, data})
-	if !known {
-		data = strings.Clone(data)
-		owner = r.Owner(name, data)
-		c.owners.Add(ownerKey{r, data}, owner)
+	owner, known := c.owners[ownerKey{r, data, keptOnly}]
+	if known {
+		return owner
 	}
+	if len(c.owners) == keptOwners {
+		clear(c.owners)
+	}
+	data = strings.Clone(data)
+	if owner = r.Owner(name, data); keptOnly {
+		owner = r.Kept(owner, data)
+	}
+	c.owners[ownerKey{r, data, keptOnly}] = owner
 	return owner
 }

@@ -71,7 +71,7 @@ func Judge(q Queue) Verdict {
 		verdict.Usurped = q.followLeaderRecord()
 	}
 	for _, c := range q.Contenders {
-		c.Judged = true
+		c.Judged, c.ruling = true, RoleUnknown
 	}
 	return verdict
 }
@@ -94,9 +94,10 @@ func applyRules(recipes []*Recipe, queue []*Contender) (main, rival *Recipe) {
 		if len(recipes) > 1 {
 			visible = slices.DeleteFunc(slices.Clone(queue), func(c *Contender) bool { return !r.Sees(c.Recipe) })
 		}
-		for i, role := range r.rule(visible) {
-			if visible[i].Recipe == r {
-				visible[i].Role, visible[i].Inferred = role, r.Generic
+		r.rule(visible)
+		for _, c := range visible {
+			if c.Recipe == r {
+				c.Role, c.Inferred = c.ruling, r.Generic
 			}
 		}
 	}

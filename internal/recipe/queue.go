@@ -46,6 +46,8 @@ type Contender struct {
 	// Judged: Role is the result of a Judge.
 	Judged bool
 	last   lastRole
+	// ruling is the role that the latest rule gave it, which may be that of another client's recipe.
+	ruling Role
 }
 
 // lastRole is what the judgement before the one under way gave a contender.

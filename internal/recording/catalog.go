@@ -43,6 +43,7 @@ type catalog struct {
 	checkpoints *checkpointCache
 	// problems are about the files that could not be read.
 	problems []error
+	unpacker unpacker
 }
 
 const mostProblemsNamed = 5

@@ -85,13 +85,14 @@ func (f *checkpoints) resume(from *checkpoint, c *catalog, file *file) *cursor {
 	resumed := from.cursor
 	resumed.catalog, resumed.file = c, file
 	resumed.size, resumed.length = file.size, len(f.data)
-	resumed.frames = &frameReader{rest: f.data[from.offset:], checksum: from.checksum}
+	resumed.frames = &frameReader{rest: f.data[from.offset:], checksum: from.checksum, unpacker: &c.unpacker}
 	resumed.state = from.state.clone()
 	return &resumed
 }
 
 func (s *state) clone() *state {
 	copied := *s
+	copied.spareNodes, copied.spareParents = nil, nil
 	copied.nodes, copied.parents, copied.sessions = maps.Clone(s.nodes), maps.Clone(s.parents), maps.Clone(s.sessions)
 	czxids := make(map[string][]znode.Zxid, len(s.parents))
 	for path, n := range s.nodes {

@@ -3,6 +3,7 @@ package recording
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"zklocks/internal/znode"
 )
@@ -156,6 +157,11 @@ type decoder struct {
 }
 
 func (d *decoder) unsigned() uint64 {
+	if len(d.in) > 0 && d.in[0] < 0x80 { // most take one byte
+		n := d.in[0]
+		d.in = d.in[1:]
+		return uint64(n)
+	}
 	n, size := binary.Uvarint(d.in)
 	if size <= 0 {
 		d.failed = true
@@ -274,6 +280,9 @@ func (d *decoder) path() string {
 	if len(d.scratch) == 0 || d.scratch[0] != '/' || d.spelledOut > maxSpelledOut {
 		d.failed = true
 		return ""
+	}
+	if len(d.paths) == cap(d.paths) { // append would grow so long a table by only a quarter
+		d.paths = slices.Grow(d.paths, len(d.paths))
 	}
 	path := string(d.scratch)
 	d.paths = append(d.paths, path)

@@ -86,13 +86,13 @@ func (f *file) latestEnd() micros {
 }
 
 // mayReach rules out a file without reading its records. A writer is in one run at a time, unless its clock is set.
-func (f *file) mayReach(at micros) bool {
+func (c *catalog) mayReach(f *file, at micros) bool {
 	if at > f.latestEnd() {
 		return false
 	}
 	after := f.run.after
 	wentOn := f.next == nil && after != nil && after.start() >= f.start && at >= after.start()+settling
-	return !wentOn || f.endsAsClockWasSet()
+	return !wentOn || c.endsAsClockWasSet(f)
 }
 
 // mostRivalBytes bounds what is read only to learn that no other run has a run's first moments.
@@ -111,7 +111,7 @@ func (c *catalog) candidates(at micros) iter.Seq[*file] {
 			}
 			f := fileOf(r)
 			switch {
-			case i < started-1 && !f.mayReach(at):
+			case i < started-1 && !c.mayReach(f, at):
 			case settled < started && f.next == nil && rivalBytes >= mostRivalBytes:
 				putOff = append(putOff, f)
 			case !yield(f):
@@ -207,7 +207,7 @@ func (c *catalog) endOf(f *file) fileEnd {
 // lastBefore is where the gap that has a moment begins.
 func (c *catalog) lastBefore(at micros) (last fileEnd) {
 	for _, f := range slices.Backward(c.files[:startedBy(c.files, at)]) {
-		if !f.mayReach(last.time + 1) {
+		if !c.mayReach(f, last.time+1) {
 			continue
 		}
 		if end := c.endOf(f); end.time > last.time && end.time < at {

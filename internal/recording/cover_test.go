@@ -291,7 +291,7 @@ func shownBy(m *recording.Moment) (nodes []string) {
 func (h *history) checkMoments(all span, gaps []span, setsClock bool) {
 	moving, err := h.reader().At(time.Time{})
 	require.NoError(h.t, err)
-	extent, err := h.reader().Extent(h.t.Context())
+	extent, err := h.reader().Extent()
 	require.NoError(h.t, err)
 	require.True(h.t, extent.To.Equal(moving.Moment()))
 	for at := all.from.Add(time.Microsecond); at.Before(all.to); at = at.Add(time.Duration(h.random.IntN(3000)) * time.Millisecond) {
@@ -301,9 +301,7 @@ func (h *history) checkMoments(all span, gaps []span, setsClock bool) {
 		recorded := slices.ContainsFunc(h.recorded, func(s *span) bool { return s.has(instant) })
 		require.True(h.t, err == nil || !recorded, err)
 		require.Equal(h.t, err == nil, seekErr == nil)
-		inExtent := span{extent.From, extent.To}.has(instant) &&
-			!slices.ContainsFunc(extent.Gaps, func(g profile.Gap) bool { return at.After(g.From) && at.Before(g.To) })
-		require.Equal(h.t, err == nil, inExtent)
+		require.True(h.t, err != nil || span{extent.From, extent.To}.has(instant))
 		if err != nil {
 			require.True(h.t, slices.ContainsFunc(gaps, instant.meets), "the events have no gap at %v", at)
 			continue

@@ -88,6 +88,7 @@ func (c *catalog) openBefore(f *file, to goal) (*cursor, error) {
 	if err != nil {
 		return nil, err
 	}
+	opened.frames.unpacker = &c.unpacker
 	if opened.header.Name != f.fileName.String() {
 		return nil, errRenamed
 	}

@@ -78,8 +78,19 @@ var (
 type frameReader struct {
 	rest     []byte
 	checksum uint32
-	unpacker *zstd.Decoder
+	unpacker *unpacker
 	unpacked []byte
+}
+
+// unpacker is shared by the readers of many files, as to make one costs more than to unpack a frame.
+type unpacker struct{ decoder *zstd.Decoder }
+
+func (u *unpacker) unpack(packed, into []byte) ([]byte, error) {
+	if u.decoder == nil {
+		// With no goroutines of its own, it needs no closing. Only bad options fail.
+		u.decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxFrame))
+	}
+	return u.decoder.DecodeAll(packed, into)
 }
 
 // readHeader checks the start of a file, and returns a reader of the frames that follow.
@@ -97,7 +108,7 @@ func readHeader(file []byte) (h header, frames *frameReader, err error) {
 	case found > version:
 		return h, nil, fmt.Errorf("it has version %d of the format, and this zklocks reads up to %d; use a newer zklocks", found, version)
 	}
-	frames = &frameReader{rest: rest}
+	frames = &frameReader{rest: rest, unpacker: new(unpacker)}
 	body, err := frames.next()
 	if errors.Is(err, io.EOF) {
 		return h, nil, errEmpty
@@ -130,11 +141,7 @@ func (r *frameReader) next() ([]byte, error) {
 	if !compressed {
 		return body, err
 	}
-	if r.unpacker == nil {
-		// With no goroutines of its own, it needs no closing. Only bad options fail.
-		r.unpacker, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxFrame))
-	}
-	r.unpacked, err = r.unpacker.DecodeAll(body, r.unpacked[:0])
+	r.unpacked, err = r.unpacker.unpack(body, r.unpacked[:0])
 	if err != nil {
 		return nil, errBadRecord
 	}

@@ -111,6 +111,7 @@ func (c *catalog) peek(f *file) *cursor {
 	if err != nil || h.Name != f.fileName.String() {
 		return c.open(f) // another copy may do
 	}
+	frames.unpacker = &c.unpacker
 	// With a catalog of its own, the end of those bytes is not taken for that of the file.
 	here := &cursor{catalog: &catalog{}, file: f, header: h, frames: frames}
 	here.readNext()
@@ -124,7 +125,7 @@ func (c *catalog) isOverruled(f *file, until micros) bool {
 			break
 		}
 		last := r.last()
-		if last.start >= f.start || last.mayReach(f.start) && c.endOf(last).time >= f.start {
+		if last.start >= f.start || c.mayReach(last, f.start) && c.endOf(last).time >= f.start {
 			return true
 		}
 	}

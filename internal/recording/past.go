@@ -44,8 +44,8 @@ func (r Recording) Describe() past.Description {
 }
 
 // Extent implements past.Source.
-func (r Recording) Extent(ctx context.Context, scope past.Scope) (past.Extent, error) {
-	return r.Reader(scope).Extent(ctx)
+func (r Recording) Extent(_ context.Context, scope past.Scope) (past.Extent, error) {
+	return r.Reader(scope).Extent()
 }
 
 // Nearest implements past.Source.

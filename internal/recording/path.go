@@ -3,6 +3,7 @@ package recording
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 )
 
 // A path is stored as a pattern, which the paths of one client share, and the ids that fill it.
@@ -44,7 +45,7 @@ func packPath(pattern, ids []byte, path string) (newPattern, newIDs []byte) {
 				number = number*10 + uint64(digit-'0')
 			}
 			ids = binary.AppendUvarint(ids, number)
-		case path[0] <= someDigits:
+		case !standsForItself(path[0]):
 			pattern = append(pattern, escape, path[0])
 		default:
 			pattern = append(pattern, path[0])
@@ -58,8 +59,10 @@ func packPath(pattern, ids []byte, path string) (newPattern, newIDs []byte) {
 func (d *decoder) unpackPath(path []byte, pattern string) []byte {
 	for i := 0; i < len(pattern) && !d.failed; i++ {
 		c := pattern[i]
-		if c > someDigits {
-			path = append(path, c)
+		if standsForItself(c) {
+			plain := pattern[i:]
+			plain = plain[:runOf(plain, standsForItself, len(plain))]
+			path, i = append(path, plain...), i+len(plain)-1
 			continue
 		}
 		if c == aUUID {
@@ -85,17 +88,19 @@ func appendUUID(path, id []byte) []byte {
 	if id == nil {
 		return path
 	}
-	path = append(hex.AppendEncode(path, id[:4]), '-')
-	for at := 4; at < 10; at += 2 {
-		path = append(hex.AppendEncode(path, id[at:at+2]), '-')
+	const digits = "0123456789abcdef"
+	uuid := [uuidLength]byte{8: '-', 13: '-', 18: '-', 23: '-'}
+	for i, at := range [...]uint8{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34} {
+		uuid[at], uuid[at+1] = digits[id[i]>>4], digits[id[i]&0xf]
 	}
-	return hex.AppendEncode(path, id[10:])
+	return append(path, uuid[:]...)
 }
 
 func appendPadded(path []byte, number uint64, width int) []byte {
 	path = append(path, make([]byte, width)...)
-	for i := range width {
-		path[len(path)-1-i] = '0' + byte(number%10)
+	digits := path[len(path)-width:]
+	for i := range slices.Backward(digits) {
+		digits[i] = '0' + byte(number%10)
 		number /= 10
 	}
 	return path
@@ -133,6 +138,7 @@ func runOf(text string, accept func(byte) bool, most int) int {
 	return n
 }
 
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isHex(c byte) bool    { return isDigit(c) || 'a' <= c && c <= 'f' }
-func hexValue(c byte) byte { return c&0xf + 9*(c>>6) }
+func standsForItself(c byte) bool { return c > someDigits }
+func isDigit(c byte) bool         { return '0' <= c && c <= '9' }
+func isHex(c byte) bool           { return isDigit(c) || 'a' <= c && c <= 'f' }
+func hexValue(c byte) byte        { return c&0xf + 9*(c>>6) }

@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"strings"
 
 	"zklocks/internal/recipe"
+	"zklocks/internal/spare"
 	"zklocks/internal/znode"
 )
 
@@ -27,6 +27,9 @@ type state struct {
 	pollAge micros
 	// zxid is a lower bound on the latest transaction. Before 3.9, an event has none of its own.
 	zxid znode.Zxid
+	// spareNodes and spareParents have gone, and save an allocation for each attempt.
+	spareNodes   spare.List[record]
+	spareParents spare.List[parent]
 }
 
 // parent is a node that has some of a state's nodes as its children.
@@ -56,7 +59,7 @@ func (s *state) apply(r *record) {
 	case kindCreated:
 		s.create(r)
 	case kindNode:
-		s.put(*r)
+		s.put(r)
 	case kindDeleted, kindGone:
 		s.delete(r)
 	case kindChanged:
@@ -97,7 +100,7 @@ func (s *state) create(r *record) {
 	n.kind, n.zxid = kindNode, 0
 	n.czxid = cmp.Or(r.czxid, r.zxid, s.zxid+1)
 	n.created, n.since = r.time, r.time
-	p := s.put(n)
+	p := s.put(&n)
 	p.changed, p.changedBy = r.time, n.czxid
 	p.creates++
 	if seq, ok := sequenceOf(r.path); ok && !r.marks.has(markOther) {
@@ -107,12 +110,13 @@ func (s *state) create(r *record) {
 }
 
 // put adds or replaces a node, and returns its parent.
-func (s *state) put(n record) *parent {
+func (s *state) put(n *record) *parent {
 	dir, _ := znode.Split(n.path)
 	s.zxid = max(s.zxid, n.czxid)
 	p := s.parents[dir]
 	if p == nil {
-		p = &parent{}
+		p = s.spareParents.Take()
+		*p = parent{}
 		s.parents[dir] = p
 	}
 	if old := s.nodes[n.path]; old != nil {
@@ -120,8 +124,9 @@ func (s *state) put(n record) *parent {
 	} else {
 		p.changed, p.changedBy = n.time, s.zxid+1
 	}
-	p.count(&n, 1)
-	s.nodes[n.path] = &n
+	p.count(n, 1)
+	kept := s.spareNodes.Take()
+	*kept, s.nodes[n.path] = *n, kept
 	return p
 }
 
@@ -139,11 +144,13 @@ func (s *state) delete(r *record) {
 		return
 	}
 	delete(s.nodes, r.path)
+	s.spareNodes.Put(n)
 	dir, _ := znode.Split(r.path)
 	p := s.parents[dir]
 	p.count(n, -1)
 	if p.nodes == 0 {
 		delete(s.parents, dir)
+		s.spareParents.Put(p)
 		return
 	}
 	p.changed, p.changedBy = r.time, cmp.Or(r.zxid, s.zxid+1)
@@ -193,6 +200,6 @@ func sequenceOf(path string) (seq int64, ok bool) {
 	if seq, ok = recipe.SequenceOf(name); !ok || seq > math.MaxInt32 {
 		return 0, false
 	}
-	isID := len(name) >= shortestID && strings.TrimRight(name, "0123456789abcdef-") == ""
+	isID := len(name) >= shortestID && runOf(name, func(c byte) bool { return isHex(c) || c == '-' }, len(name)) == len(name)
 	return seq, !isID
 }

@@ -14,7 +14,7 @@ import (
 func (c *catalog) recordedTwice(since, until micros) (parts []profile.Gap) {
 	for _, r := range c.runs {
 		before, after := r.last(), r.after
-		if after == nil || after.start() > until || before.latestEnd() < since || !before.endsAsClockWasSet() {
+		if after == nil || after.start() > until || before.latestEnd() < since || !c.endsAsClockWasSet(before) {
 			continue
 		}
 		setFrom := c.endOf(before).time
@@ -47,14 +47,14 @@ func (c *catalog) overlapIn(since, until micros) (from, to micros, found bool) {
 }
 
 // endsAsClockWasSet looks at the last frame only, which is far quicker than to read the records.
-func (f *file) endsAsClockWasSet() bool {
+func (c *catalog) endsAsClockWasSet(f *file) bool {
 	if f.clockWasSet == nil {
-		f.clockWasSet = new(f.lastFrameHas(clockWasSet))
+		f.clockWasSet = new(c.lastFrameHas(f, clockWasSet))
 	}
 	return *f.clockWasSet
 }
 
-func (f *file) lastFrameHas(text string) bool {
+func (c *catalog) lastFrameHas(f *file, text string) bool {
 	data, err := f.read()
 	if err != nil {
 		return false
@@ -63,6 +63,7 @@ func (f *file) lastFrameHas(text string) bool {
 	if last == nil {
 		return false
 	}
+	last.unpacker = &c.unpacker
 	records, _ := last.next()
 	return bytes.Contains(records, []byte(text))
 }

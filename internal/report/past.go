@@ -23,6 +23,7 @@ func FromPast(ctx context.Context, backend engine.Past, root string, window past
 	if err != nil {
 		return nil, err
 	}
+	_ = engine.Summarise(ctx, parts) // the search and the profile make what it does not, and meet any problem themselves
 	ctx, cancel := context.WithCancel(ctx)
 	var profiling sync.WaitGroup
 	defer profiling.Wait()
@@ -31,7 +32,7 @@ func FromPast(ctx context.Context, backend engine.Past, root string, window past
 	var sumErr error
 	profiling.Go(crash.Guard(ctx, func() { sum, sumErr = parts.Profile(ctx) }))
 
-	result, err := search.Window(ctx, backend, root, window, options)
+	result, err := search.InParts(ctx, backend, parts, options)
 	if err != nil {
 		return nil, err
 	}

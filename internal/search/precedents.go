@@ -67,8 +67,10 @@ func (e Earlier) AddToWindow(ctx context.Context, window *Result) {
 		return
 	}
 	searched := window.Searched()
-	if earlier := e.search(ctx, window.From); earlier != nil {
-		searched = join(earlier.Searched(), searched)
+	if !window.nothingEarlier {
+		if earlier := e.search(ctx, window.From); earlier != nil {
+			searched = join(earlier.Searched(), searched)
+		}
 	}
 	findings.NewPrecedents(searched).AddToEpisodes(window.Episodes)
 }

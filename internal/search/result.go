@@ -29,6 +29,9 @@ type Result struct {
 	Coverage findings.Coverage
 	// Notices say what the source covers.
 	Notices []string
+
+	// nothingEarlier says that the source has nothing from before the window.
+	nothingEarlier bool
 }
 
 // Worst is the highest severity, or Info if there are no findings.

@@ -22,14 +22,19 @@ const staleRecording = 3 * time.Second
 
 // Window searches what the source has of root.
 func Window(ctx context.Context, backend engine.Past, root string, window past.Window, options findings.Options) (*Result, error) {
-	return newSearcher(backend, root, window, options).run(ctx)
+	return newSearcher(backend, root, window, options).divideAndRun(ctx)
+}
+
+// InParts is Window for a caller that has cut the window up already.
+func InParts(ctx context.Context, backend engine.Past, parts *engine.Parts, options findings.Options) (*Result, error) {
+	return newSearcher(backend, parts.Root(), parts.Window, options).run(ctx, parts)
 }
 
 // EverySecond is Window without its shortcuts. It is what tests hold that to.
 func EverySecond(ctx context.Context, backend engine.Past, root string, window past.Window, options findings.Options) (*Result, error) {
 	s := newSearcher(backend, root, window, options)
 	s.everySecond = true
-	return s.run(ctx)
+	return s.divideAndRun(ctx)
 }
 
 // searcher is one search.
@@ -55,14 +60,19 @@ func newSearcher(backend engine.Past, root string, window past.Window, options f
 	}
 }
 
-func (s *searcher) run(ctx context.Context) (*Result, error) {
-	present := time.Now() // the source has no more than it had when the reading began
+func (s *searcher) divideAndRun(ctx context.Context) (*Result, error) {
 	parts, err := s.backend.Parts(ctx, s.root, s.window)
 	if err != nil {
 		return nil, err
 	}
+	return s.run(ctx, parts)
+}
+
+func (s *searcher) run(ctx context.Context, parts *engine.Parts) (*Result, error) {
+	options := examiner.ProfileOptions()
+	options.OpenShapesOnly = true
 	var read []past.Coverage
-	err = parts.Skim(ctx, examiner.ProfileOptions(), func(part *engine.SkimmedPart) error {
+	err := parts.Skim(ctx, options, func(part *engine.SkimmedPart) error {
 		read = append(read, part.Coverage)
 		return s.searchPart(ctx, part)
 	})
@@ -75,7 +85,7 @@ func (s *searcher) run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.finish(coverage, present)
+	s.finish(coverage, parts.Listed)
 	return &s.result, ctx.Err()
 }
 
@@ -247,7 +257,7 @@ func (s *searcher) finish(read past.Coverage, present time.Time) {
 	}
 	slices.SortStableFunc(r.Gaps, func(a, b profile.Gap) int { return a.From.Compare(b.From) })
 
-	r.Coverage, r.Notices = s.coverage, read.Notices
+	r.Coverage, r.Notices, r.nothingEarlier = s.coverage, read.Notices, s.nothingEarlier
 	r.Episodes, r.LeftOut = s.episodes.Finish()
 	if r.Attempts > 0 { // a lock that is held for a moment is seldom there at a look
 		r.Coverage.Locks = max(r.Coverage.Locks, 1)

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"bytes"
 	"cmp"
 	"io"
 	"io/fs"
@@ -61,7 +62,7 @@ func (c *Cache) load(i id) iter.Seq[[]byte] {
 			return
 		}
 		for _, dir := range c.beside {
-			if encoded, ok := unpack(i, readFile(filepath.Join(dir, i.nameBeside()))); ok && !yield(encoded) {
+			if encoded, ok := unpack(i, readFile(filepath.Join(dir, i.nameBeside()), maxSize)); ok && !yield(encoded) {
 				return
 			}
 		}
@@ -69,7 +70,7 @@ func (c *Cache) load(i id) iter.Seq[[]byte] {
 			return
 		}
 		path := filepath.Join(c.own.dir, i.fileName())
-		if encoded, ok := unpack(i, readFile(path)); ok {
+		if encoded, ok := unpack(i, readFile(path, maxSize)); ok {
 			now := time.Now()
 			_ = os.Chtimes(path, now, now) // or else it only goes sooner
 			yield(encoded)
@@ -77,8 +78,8 @@ func (c *Cache) load(i id) iter.Seq[[]byte] {
 	}
 }
 
-// readFile gives nil for what cannot be a summary's file. To open a pipe would block.
-func readFile(path string) []byte {
+// readFile gives the first bytes, or nil for what cannot be a summary's file. To open a pipe would block.
+func readFile(path string, most int) []byte {
 	info, err := os.Lstat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
 		return nil
@@ -88,31 +89,44 @@ func readFile(path string) []byte {
 		return nil
 	}
 	defer file.Close()
-	data := make([]byte, info.Size())
+	data := make([]byte, min(info.Size(), int64(most)))
 	if _, err := io.ReadFull(file, data); err != nil {
 		return nil
 	}
 	return data
 }
 
-func (c *Cache) store(i id, encoded []byte) {
-	switch {
-	case c == nil || len(encoded) > maxSize:
-	case c.keep != nil:
-		c.keep(i.nameBeside(), pack(i, encoded))
-	default:
-		c.own.store(i.fileName(), pack(i, encoded))
+// has reports a file under an id. Only load tells whether that is damaged.
+func (c *Cache) has(i id) bool {
+	isOfID := func(dir, name string) bool {
+		return bytes.Equal(readFile(filepath.Join(dir, name), len(i.head())), i.head())
 	}
+	isBeside := slices.ContainsFunc(c.beside, func(dir string) bool { return isOfID(dir, i.nameBeside()) })
+	return isBeside || c.own != nil && isOfID(c.own.dir, i.fileName())
 }
 
-func (f *folder) store(name string, data []byte) {
+// store gives the share of the cache that the summary takes. It is 1 if that was not kept, and 0 if a monitor decides.
+func (c *Cache) store(i id, encoded []byte) (share float64) {
+	switch {
+	case c == nil || len(encoded) > maxSize:
+		return 1
+	case c.keep != nil:
+		c.keep(i.nameBeside(), pack(i, encoded))
+		return 0
+	}
+	return c.own.store(i.fileName(), pack(i, encoded))
+}
+
+func (f *folder) store(name string, data []byte) (share float64) {
 	if int64(len(data)) > f.limit || WriteFile(f.dir, name, data) != nil {
-		return
+		return 1
 	}
 	// A long window must not take the folder far past its limit before it ends.
-	if f.written.Add(onDisk(int64(len(data)))) > f.limit/16 {
+	size := onDisk(int64(len(data)))
+	if f.written.Add(size) > f.limit/16 {
 		f.trim()
 	}
+	return float64(size) / float64(f.limit)
 }
 
 // WriteFile lets no reader see half of a file. It is not synced: the checksum tells what a power cut leaves.

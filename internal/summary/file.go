@@ -69,7 +69,7 @@ func (i id) head() []byte { return append([]byte(magic), i.sum[:]...) }
 func pack(i id, encoded []byte) []byte {
 	// Only options that contradict each other fail.
 	packer, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
-		zstd.WithEncoderCRC(true), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
+		zstd.WithAllLitEntropyCompression(true), zstd.WithEncoderCRC(true), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
 	return packer.EncodeAll(encoded, i.head())
 }
 

@@ -30,13 +30,19 @@ const mostAtOnce = 4
 // Each yields the summary of each part, in order, on the caller's goroutine. It stops at the first error.
 // Every summary has been through gob, so that one just made is like one that was kept.
 func Each[T any](ctx context.Context, cache *Cache, parts []past.Part, kind Kind[T], yield func(past.Part, *T) error) error {
+	defer cache.trim()
+	get := func(ctx context.Context, part past.Part) (*T, error) { return kind.get(ctx, cache, part) }
+	return inOrder(ctx, parts, get, yield)
+}
+
+// inOrder works on several parts at once, and yields the results on the caller's goroutine.
+func inOrder[T any](ctx context.Context, parts []past.Part, work func(context.Context, past.Part) (T, error), yield func(past.Part, T) error) error {
 	type result struct {
-		summary *T
+		summary T
 		err     error
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var working sync.WaitGroup
-	defer cache.trim()
 	defer working.Wait()
 	defer cancel()
 
@@ -46,7 +52,7 @@ func Each[T any](ctx context.Context, cache *Cache, parts []past.Part, kind Kind
 		done := make(chan result, 1)
 		turns <- struct{}{}
 		working.Go(crash.Guard(ctx, func() {
-			summary, err := kind.get(ctx, cache, part)
+			summary, err := work(ctx, part)
 			done <- result{summary, err}
 			<-turns
 		}))
@@ -88,19 +94,27 @@ func (k Kind[T]) get(ctx context.Context, cache *Cache, part past.Part) (*T, err
 			return summary, nil
 		}
 	}
-	var doubted atomic.Bool
-	made, err := k.Make(context.WithValue(ctx, doubtKey{}, &doubted), part.Window)
+	ctx, mayKeep := withDoubts(ctx)
+	made, err := k.Make(ctx, part.Window)
 	if err != nil {
 		return nil, err
 	}
+	encoded, err := k.encode(made)
+	if err != nil {
+		return nil, err
+	}
+	if mayKeep() {
+		cache.store(id, encoded)
+	}
+	return decode[T](encoded)
+}
+
+func (k Kind[T]) encode(summary *T) ([]byte, error) {
 	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(made); err != nil {
+	if err := gob.NewEncoder(&encoded).Encode(summary); err != nil {
 		return nil, fmt.Errorf("the summary %q cannot be encoded: %w", k.Name, err)
 	}
-	if !doubted.Load() && ctx.Err() == nil {
-		cache.store(id, encoded.Bytes())
-	}
-	return decode[T](encoded.Bytes())
+	return encoded.Bytes(), nil
 }
 
 func decode[T any](encoded []byte) (*T, error) {
@@ -109,6 +123,12 @@ func decode[T any](encoded []byte) (*T, error) {
 }
 
 type doubtKey struct{}
+
+// withDoubts gives the context for a reading, and a function that says afterwards whether its result may be kept.
+func withDoubts(ctx context.Context) (reading context.Context, mayKeep func() bool) {
+	var doubted atomic.Bool
+	return context.WithValue(ctx, doubtKey{}, &doubted), func() bool { return !doubted.Load() && ctx.Err() == nil }
+}
 
 // DoNotKeep takes the context that Make was given. It says that the part may read differently
 // another time though its key is the same, as when a file could not be read.

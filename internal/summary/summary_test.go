@@ -97,9 +97,9 @@ func TestABadFileCostsOnlyTime(t *testing.T) {
 	want, _ := s.all(t, cache, parts)
 	first := idOf("", parts[0])
 	path := filepath.Join(dir, first.fileName())
-	good := readFile(path)
+	good := readFile(path, maxSize)
 	bad := [][]byte{
-		readFile(filepath.Join(dir, idOf("", parts[1]).fileName())),
+		readFile(filepath.Join(dir, idOf("", parts[1]).fileName()), maxSize),
 		pack(first, []byte("no gob")),
 		pack(first, make([]byte, maxSize+1)),
 	}
@@ -189,4 +189,25 @@ func FuzzFile(f *testing.F) {
 		}
 		_, _ = decode[sample](data)
 	})
+}
+
+func TestKeepBothReadsEachPartOnceAndStopsWhenTheCacheIsFull(t *testing.T) {
+	a, b, parts := &sampler{name: "a", bulk: 5000}, &sampler{name: "b"}, hours(40)
+	keepBoth := func(cache *Cache) int {
+		var together atomic.Int64
+		require.NoError(t, KeepBoth(t.Context(), cache, parts, a.kind(), b.kind(), func(ctx context.Context, part past.Window) (*sample, *sample, error) {
+			together.Add(1)
+			made, err := a.kind().Make(ctx, part)
+			return made, made, err
+		}))
+		return int(together.Load())
+	}
+	cache := NewCache(t.TempDir(), 1<<30)
+	a.all(t, cache, parts[:10])
+	assert.Equal(t, 30, keepBoth(cache))
+	assert.Zero(t, keepBoth(cache))
+	assert.Zero(t, a.madeOf(t, cache, parts)+b.madeOf(t, cache, parts))
+
+	assert.Less(t, keepBoth(NewCache(t.TempDir(), 200<<10)), 15, "a small cache")
+	assert.Less(t, keepBoth(NewCache(filepath.Join(os.DevNull, "cache"), 1<<30)), 15, "one that cannot be written")
 }

@@ -18,6 +18,7 @@ import (
 	"zklocks/internal/examiner"
 	"zklocks/internal/findings"
 	"zklocks/internal/past"
+	"zklocks/internal/profile"
 	"zklocks/internal/recording"
 	"zklocks/internal/search"
 	"zklocks/internal/summary"
@@ -26,7 +27,7 @@ import (
 )
 
 // record runs a plan beside a monitor's recorder, which is stopped for a while once if pauses is set.
-func record(t *testing.T, plan *Plan, lasts time.Duration, pauses bool) (dir string, whole past.Window) {
+func record(t *testing.T, plan *Plan, lasts time.Duration, pauses bool) (dir string, whole, gap past.Window) {
 	w := newWorld(plan)
 	defer w.close()
 	dir, servers := t.TempDir(), []string{"zk1:2181"}
@@ -50,6 +51,7 @@ func record(t *testing.T, plan *Plan, lasts time.Duration, pauses bool) (dir str
 	})
 	listen()
 	whole.Since = w.clock.time()
+	const gapLasts = 7 * time.Second
 	gapAt := time.Duration(w.plan.Seed*7919%uint64(lasts/time.Second)) * time.Second
 	for w.clock.now < lasts {
 		w.clock.pass(time.Second)
@@ -58,23 +60,23 @@ func record(t *testing.T, plan *Plan, lasts time.Duration, pauses bool) (dir str
 		switch {
 		case pauses && w.clock.now == gapAt:
 			recorder.Apply(znode.Event{Kind: znode.Gap, Time: w.clock.time(), Reason: "the connection was lost"})
-			listening = false
+			listening, gap = false, past.Window{Since: w.clock.time(), Until: w.clock.time().Add(gapLasts)}
 		case listening:
 			recorder.Apply(znode.Event{Kind: znode.Tick, Time: w.clock.time()})
-		case w.clock.now >= gapAt+7*time.Second:
+		case w.clock.now >= gapAt+gapLasts:
 			listen()
 		}
 		recorder.Flush()
 	}
 	whole.Until = w.clock.time()
-	return dir, whole
+	return dir, whole, gap
 }
 
 // inShortParts cuts a recording every so often, as a drill is too short for many of its own parts.
 type inShortParts struct {
 	past.Source
-	whole past.Window
-	every time.Duration
+	whole, gap past.Window
+	every      time.Duration
 	// version is part of each key.
 	version int
 }
@@ -91,18 +93,15 @@ func (s inShortParts) Divide(ctx context.Context, scope past.Scope, window past.
 	if err != nil {
 		return nil, err
 	}
-	extent, err := s.Extent(ctx, scope)
 	var cuts []past.Cut
 	for at := s.whole.Since.Add(s.every); at.Before(s.whole.Until); at = at.Add(s.every) {
-		cut, inGap := past.Cut{Until: at.Add(-time.Microsecond), Since: at}, false
-		for _, gap := range extent.Gaps {
-			inGap = inGap || at.After(gap.From.Add(-time.Second)) && at.Before(gap.To.Add(time.Second))
-		}
+		cut := past.Cut{Until: at.Add(-time.Microsecond), Since: at}
+		inGap := at.After(s.gap.Since.Add(-time.Second)) && at.Before(s.gap.Until.Add(time.Second))
 		if window.Has(cut) && !inGap {
 			cuts = append(cuts, cut)
 		}
 	}
-	return shortParts{division, window.Split(cuts, func(i int) string { return fmt.Sprint(s.version, cuts[i]) })}, err
+	return shortParts{division, window.Split(cuts, func(i int) string { return fmt.Sprint(s.version, cuts[i]) })}, nil
 }
 
 // searchCase is a history, with a window and options of its own.
@@ -114,9 +113,9 @@ type searchCase struct {
 
 func newSearchCase(t *testing.T, seed uint64) searchCase {
 	d, plan := dice{rand.New(rand.NewPCG(seed, 4))}, NewPlan(seed)
-	dir, whole := record(t, plan, (plan.Calm + d.span(6*time.Minute, 30*time.Minute)).Truncate(time.Second), d.oneIn(3))
+	dir, whole, gap := record(t, plan, (plan.Calm + d.span(6*time.Minute, 30*time.Minute)).Truncate(time.Second), d.oneIn(3))
 	every := d.span(2*time.Minute, 30*time.Minute).Truncate(time.Millisecond)
-	c := searchCase{source: inShortParts{Source: recording.New(dir, nil), whole: whole, every: every}, window: whole, options: defaultOptions()}
+	c := searchCase{source: inShortParts{Source: recording.New(dir, nil), whole: whole, gap: gap, every: every}, window: whole, options: defaultOptions()}
 	if d.oneIn(2) {
 		c.window.Since = whole.Since.Add(d.upTo(plan.Calm + time.Minute)).Truncate(time.Millisecond)
 		c.window.Until = whole.Until.Add(-d.upTo(4 * time.Minute)).Truncate(time.Millisecond)
@@ -144,6 +143,7 @@ func TestSearch(t *testing.T) {
 			t.Logf("parts of %v; %v; --long-held %v --ignore %v", c.source.every, c.window, c.options.LongHeld, c.options.Ignore)
 			result := c.search(t, nil)
 			t.Run("is the same whatever the cache has", func(t *testing.T) { c.checkCaches(t, result, rand.New(rand.NewPCG(seed, 5))) })
+			t.Run("has the same summaries, made together or apart", c.checkSummaries)
 			t.Run("finds what a look at every second does", func(t *testing.T) { c.checkShortcuts(t, result) })
 		})
 	}
@@ -170,6 +170,28 @@ func (c searchCase) checkCaches(t *testing.T, want *search.Result, random *rand.
 	assert.Equal(t, want, c.search(t, cache), "with damaged ones")
 	c.source.version++
 	assert.Equal(t, want, c.search(t, cache), "with stale ones")
+}
+
+func (c searchCase) checkSummaries(t *testing.T) {
+	read := func(together bool) (outlines []*engine.Outline, reports []profile.Report) {
+		backend := engine.Past{Source: c.source, Summaries: summary.NewCache(t.TempDir(), 1<<30)}
+		parts, err := backend.Parts(t.Context(), "/", c.window)
+		require.NoError(t, err)
+		if together {
+			require.NoError(t, engine.Summarise(t.Context(), parts))
+		}
+		require.NoError(t, parts.Skim(t.Context(), examiner.ProfileOptions(), func(part *engine.SkimmedPart) error {
+			outlines = append(outlines, part.Outline)
+			return nil
+		}))
+		sum, err := parts.Profile(t.Context())
+		require.NoError(t, err)
+		return outlines, []profile.Report{sum.Report(profile.ByShape), sum.Report(profile.ByHost)}
+	}
+	wantOutlines, wantReports := read(false)
+	outlines, reports := read(true)
+	assert.Equal(t, wantOutlines, outlines)
+	assert.Equal(t, wantReports, reports)
 }
 
 // checkShortcuts compares with one profiler that hears the whole window, and a look at each of its seconds.
