@@ -55,6 +55,8 @@ type Report struct {
 	Coverage Coverage
 	// Due is when the passing of time alone may next change the findings, or zero. It leaves out young holds and empty parents.
 	Due time.Time
+	// Contended is what ContendedShapes gives for the evidence.
+	Contended []string
 }
 
 // reportWith runs the checks whose time does not grow with the number of rows, and adds the results of those whose time does.
@@ -69,6 +71,9 @@ func (x *examination) reportWith(rows rowResults) Report {
 	found = append(found, x.slowdowns(found)...)
 	found = append(found, x.contention(found, &rows.coverage)...)
 	report := Report{Findings: inIncidents(found), Coverage: rows.coverage}
+	if byShape := x.evidence.ByShape; byShape != nil {
+		report.Contended = ContendedShapes(*byShape)
+	}
 	if x.noteLimitsOfHolds(); x.untilDue > 0 {
 		report.Due = x.view.Now().Add(x.untilDue)
 	}

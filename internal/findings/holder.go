@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -44,13 +45,11 @@ func (x *examination) releaseCommand(parent *model.Node, lock *model.Lock, c *mo
 // strandedNode reports a node that nothing will remove. One whose session has
 // ended comes before a persistent one, whose owner may be alive.
 func strandedNode(x *examination, parent *model.Node, lock *model.Lock) *Finding {
-	c := first(lock, func(c *model.Contender) bool { return c.Session != 0 && x.view.Stranded(c) })
-	if c == nil {
-		c = first(lock, x.view.Stranded)
-	}
+	c := first(lock, x.view.Stranded)
 	if c == nil {
 		return nil
 	}
+	c = cmp.Or(first(lock, func(c *model.Contender) bool { return c.Session != 0 && x.view.Stranded(c) }), c)
 	m := x.view.Member(c)
 	f := about("stranded", lock, m)
 	f.Command = x.releaseCommand(parent, lock, c)

@@ -19,12 +19,18 @@ import (
 func silentHolder(x *examination, parent *model.Node, lock *model.Lock) *Finding {
 	connections := x.view.Census().Connections
 	c := first(lock, func(c *model.Contender) bool {
+		if c.Role != recipe.Holder {
+			return false
+		}
 		heartbeat := connections[c.Session].Heartbeat
-		return c.Role == recipe.Holder && (heartbeat == model.HeartbeatSilent || heartbeat == model.HeartbeatQuiet)
+		return heartbeat == model.HeartbeatSilent || heartbeat == model.HeartbeatQuiet
 	})
+	if c == nil {
+		return nil
+	}
 	h := x.holdAt[parent]
 	isTooLong := h.judge() != nothingWrong && h.judge() != unexplained
-	if c == nil || isTooLong && h.session() == c.Session {
+	if isTooLong && h.session() == c.Session {
 		return nil
 	}
 	m := x.view.Member(c)

@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"time"
-
-	"github.com/DataDog/sketches-go/ddsketch/mapping"
 )
 
 // The columns of a summary. Like values are kept together, as they compress better so.
@@ -27,8 +25,8 @@ type coder struct {
 	// lastText and lastTime are what the next is told apart from.
 	lastText string
 	lastTime int64
-	// bins is set while even a few samples are stored only as their bins.
-	bins mapping.IndexMapping
+	// asBins is set while even a few samples are stored only as their bins.
+	asBins bool
 }
 
 // coded is what a coder wrote.
@@ -208,8 +206,8 @@ func (c *coder) aside(text string) string {
 
 func (c *coder) distribution(d *distribution) {
 	if c.reading {
-		d.mergePacked(&c.in[timeColumn], &c.in[sampleColumn], c.bins)
+		d.mergePacked(&c.in[timeColumn], &c.in[sampleColumn], c.asBins)
 	} else {
-		d.pack(&c.out[timeColumn], &c.out[sampleColumn], c.bins)
+		d.pack(&c.out[timeColumn], &c.out[sampleColumn], c.asBins)
 	}
 }

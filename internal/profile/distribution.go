@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 	"time"
-
-	"github.com/DataDog/sketches-go/ddsketch"
 )
 
 // Spread sums up waits or holds.
@@ -17,19 +15,15 @@ type Spread struct {
 	P50, P99 time.Duration
 }
 
-// distribution keeps its first few samples as they are, as most locks have no
-// more and a sketch takes a kilobyte.
+// distribution keeps its first few samples as they are, as most locks have no more. Then it has only many.
 type distribution struct {
 	total, max time.Duration
 	whole      int64
 	few        []time.Duration
-	sketch     *ddsketch.DDSketch
+	many       *histogram
 }
 
-const (
-	firstSamples, fewSamples = 8, 64
-	accuracy                 = 0.01
-)
+const firstSamples, fewSamples = 8, 64
 
 func (d *distribution) add(sample time.Duration, whole bool) {
 	d.total, d.max = addCapped(d.total, sample), max(d.max, sample)
@@ -42,28 +36,26 @@ func (d *distribution) add(sample time.Duration, whole bool) {
 // addCapped stops at 292 years, which a month with 4,000 waiters reaches.
 func addCapped(a, b time.Duration) time.Duration { return a + min(b, math.MaxInt64-a) }
 
-// The sketch's errors are for an accuracy, a sample or a mapping that cannot occur here.
-
 func (d *distribution) sample(sample time.Duration) {
-	if d.sketch == nil && len(d.few) < fewSamples {
-		if d.few == nil {
-			d.few = make([]time.Duration, 0, firstSamples)
-		}
-		d.few = append(d.few, sample)
+	if d.many != nil || len(d.few) == fewSamples {
+		d.binned().add(binOf(sample), 1)
 		return
 	}
-	_ = d.sketched().Add(float64(sample))
+	if d.few == nil {
+		d.few = make([]time.Duration, 0, firstSamples)
+	}
+	d.few = append(d.few, sample)
 }
 
-func (d *distribution) sketched() *ddsketch.DDSketch {
-	if d.sketch == nil {
-		d.sketch, _ = ddsketch.LogUnboundedDenseDDSketch(accuracy)
+func (d *distribution) binned() *histogram {
+	if d.many == nil {
+		d.many = new(histogram)
 		for _, sample := range d.few {
-			_ = d.sketch.Add(float64(sample))
+			d.many.add(binOf(sample), 1)
 		}
 		d.few = nil
 	}
-	return d.sketch
+	return d.many
 }
 
 func (d *distribution) merge(other *distribution) {
@@ -72,8 +64,10 @@ func (d *distribution) merge(other *distribution) {
 	for _, sample := range other.few {
 		d.sample(sample)
 	}
-	if other.sketch != nil {
-		_ = d.sketched().MergeWith(other.sketch)
+	if other.many != nil {
+		for b, count := range other.many.bins() {
+			d.binned().add(b, count)
+		}
 	}
 }
 
@@ -93,9 +87,8 @@ func (d *distribution) quantile(q float64) time.Duration {
 
 // atRank counts from 0, and needs few to be sorted.
 func (d *distribution) atRank(rank int64) time.Duration {
-	if d.sketch == nil {
+	if d.many == nil {
 		return min(d.few[rank], d.max)
 	}
-	value, _ := d.sketch.GetValueAtQuantile(min(1, (float64(rank)+0.5)/float64(d.whole-1)))
-	return min(time.Duration(value), d.max)
+	return min(d.many.atRank(rank), d.max)
 }

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 	"time"
-
-	"github.com/DataDog/sketches-go/ddsketch/mapping"
 )
 
 var errDamaged = errors.New("damaged summary")
@@ -90,86 +88,63 @@ func (u *unpacker) done() error {
 	return nil
 }
 
-// pack writes the total and the maximum to sums. With bins, even a few samples are only good to the sketch's accuracy.
-func (d *distribution) pack(sums, p *packer, bins mapping.IndexMapping) {
+// pack writes the total and the maximum to sums. With asBins, even a few samples are only good to the accuracy of those.
+func (d *distribution) pack(sums, p *packer, asBins bool) {
 	sums.duration(d.total)
 	sums.duration(d.max)
 	p.number(d.whole)
-	if d.sketch == nil {
-		previous := d.max
-		for _, sample := range slices.Backward(slices.Sorted(slices.Values(d.few))) {
-			if bins == nil {
-				p.duration(previous - sample)
-			} else {
-				p.number(binOf(previous, bins) - binOf(sample, bins))
-			}
-			previous = sample
+	if d.many != nil {
+		previous := zeroBin
+		for b, count := range d.many.bins() {
+			p.number(int64(b - previous))
+			p.number(count)
+			previous = b
 		}
 		return
 	}
-	p.number(int64(d.sketch.GetZeroCount()))
-	previous := 0
-	d.sketch.GetPositiveValueStore().ForEach(func(bin int, count float64) (stop bool) {
-		p.number(int64(bin - previous))
-		p.number(int64(count))
-		previous = bin
-		return false
-	})
-}
-
-// lastBin is past the sketch's bin of the longest Duration.
-const lastBin = 2200
-
-// noBin is that of zero.
-const noBin = -1
-
-func binOf(sample time.Duration, bins mapping.IndexMapping) int64 {
-	if sample == 0 {
-		return noBin
-	}
-	return int64(bins.Index(float64(sample)))
-}
-
-func (d *distribution) sampleIn(bin int64, bins mapping.IndexMapping) {
-	switch {
-	case bin == noBin:
-		d.sample(0)
-	case d.sketch != nil:
-		d.sketch.GetPositiveValueStore().Add(int(bin))
-	default:
-		d.sample(time.Duration(min(bins.Value(int(bin)), math.MaxInt64/2)))
+	slices.Sort(d.few)
+	previous, previousBin := d.max, binOf(d.max)
+	for _, sample := range slices.Backward(d.few) {
+		if asBins {
+			b := binOf(sample)
+			p.number(int64(previousBin - b))
+			previousBin = b
+		} else {
+			p.duration(previous - sample)
+			previous = sample
+		}
 	}
 }
 
 // mergePacked is merge for a distribution that is packed.
-func (d *distribution) mergePacked(sums, u *unpacker, bins mapping.IndexMapping) {
+func (d *distribution) mergePacked(sums, u *unpacker, asBins bool) {
 	total := sums.duration()
 	longest := sums.duration()
 	left := u.number(1 << 48)
 	u.expect(longest <= total)
 	d.total, d.max, d.whole = addCapped(d.total, total), max(d.max, longest), d.whole+left
-	if left <= fewSamples && bins != nil {
-		for bin := binOf(longest, bins); left > 0; left-- {
-			bin -= u.number(bin - noBin)
-			d.sampleIn(bin, bins)
+	switch {
+	case left > fewSamples:
+		for b := zeroBin; left > 0 && !u.damaged; {
+			b += bin(u.number(int64(lastBin - b)))
+			count := u.number(left)
+			d.binned().add(b, count)
+			left -= count
 		}
-		return
-	}
-	if left <= fewSamples {
+	case asBins:
+		for b := binOf(longest); left > 0; left-- {
+			b -= bin(u.number(int64(b - zeroBin)))
+			if d.many != nil {
+				d.many.add(b, 1)
+			} else {
+				d.sample(b.value())
+			}
+		}
+	default:
 		for sample := longest; left > 0; left-- {
 			sample -= u.duration()
 			u.expect(sample >= 0)
 			d.sample(max(0, sample))
 		}
-		return
-	}
-	zeros := u.number(left)
-	_ = d.sketched().AddWithCount(0, float64(zeros))
-	store, bin := d.sketch.GetPositiveValueStore(), int64(0)
-	for left -= zeros; left > 0 && !u.damaged; {
-		bin += u.number(lastBin - bin)
-		count := u.number(left)
-		store.AddWithCount(int(bin), float64(count))
-		left -= count
 	}
 }

@@ -19,11 +19,11 @@ func TestADistributionIsStoredWhole(t *testing.T) {
 		}
 		d.add(math.MaxInt64, samples > fewSamples)
 		var data packer
-		d.pack(&data, &data, nil)
+		d.pack(&data, &data, false)
 		readBack := func(data []byte) error {
 			u := unpacker{rest: data}
 			back = distribution{}
-			back.mergePacked(&u, &u, nil)
+			back.mergePacked(&u, &u, false)
 			return u.done()
 		}
 		if err := readBack(data); err != nil || back.spread() != d.spread() {

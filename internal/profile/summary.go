@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/DataDog/sketches-go/ddsketch/mapping"
-
 	"zklocks/internal/recipe"
 	"zklocks/internal/znode"
 )
@@ -65,12 +63,7 @@ func (c *coder) stream(s *stream) {
 	c.counts(&s.acquired, &s.ended, &s.gapsMet)
 }
 
-func (c *coder) setBinsFor(rows int) {
-	c.bins = nil
-	if rows > manyRows {
-		c.bins, _ = mapping.NewLogarithmicMapping(accuracy) // it fails only for an accuracy outside 0 to 1
-	}
-}
+func (c *coder) setBinsFor(rows int) { c.asBins = rows > manyRows }
 
 // writeTable writes each shape's place with its row, and takes it out of places.
 func (c *coder) writeTable(t *table, places *Places) {

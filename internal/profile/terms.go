@@ -186,7 +186,10 @@ func (p *Profiler) noteNewLeader(e *entry) {
 func (p *Profiler) listWithdrawals() map[string][]Withdrawal {
 	withdrawals := map[string][]Withdrawal{}
 	for path, l := range p.locks {
-		if history := p.elections.find(path); history != nil && l.size == 1 && len(history.withdrawals) > 0 {
+		if l.size > 1 {
+			continue
+		}
+		if history := p.elections.find(path); history != nil && len(history.withdrawals) > 0 {
 			withdrawals[path] = slices.Clone(history.withdrawals)
 		}
 	}

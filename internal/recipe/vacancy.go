@@ -50,6 +50,7 @@ type Vacancies struct {
 	shapes    map[string]*electionShape
 	// patterns has those of the empty elections.
 	patterns map[string]*electionPattern
+	vacant   int
 }
 
 type electionPattern struct {
@@ -97,6 +98,7 @@ func (v *Vacancies) Vacate(vacancy Vacancy) {
 	}
 	v.endVacancy(e)
 	e.vacancy = &vacancy
+	v.vacant++
 	e.shape.vacant++
 	for _, name := range e.shape.patterns {
 		if v.patterns[name] == nil {
@@ -115,6 +117,7 @@ func (v *Vacancies) endVacancy(e *seenElection) {
 			delete(v.patterns, name)
 		}
 	}
+	v.vacant--
 	e.shape.vacant--
 	e.vacancy = nil
 }
@@ -159,7 +162,7 @@ func (v *Vacancies) Forget(path string) {
 
 // List gives the elections that are empty.
 func (v *Vacancies) List() (vacancies []Vacancy) {
-	if v.elections == nil {
+	if v.vacant == 0 {
 		return nil
 	}
 	for _, e := range v.elections.Values() {

@@ -43,6 +43,8 @@ type looker struct {
 	// found are the findings of the last look, and due is when the next of its limits falls due, or zero.
 	found []findings.Finding
 	due   time.Time
+	// contended are the shapes that had contention at that look, explained or not.
+	contended []string
 	// locks is for every look, and rows for those that also go through all the empty parents.
 	locks, rows budget
 }
@@ -119,7 +121,7 @@ func (l *looker) examine(ctx context.Context, at time.Time, last bool) (changed 
 	report.Coverage.Limits = slices.DeleteFunc(report.Coverage.Limits, func(limit model.Limit) bool { return limit.Kind == findings.ContentionLimit })
 	l.coverage.Widen(&report.Coverage)
 	changed = l.episodes.Update(report.Findings, at)
-	l.found, l.due = report.Findings, report.Due
+	l.found, l.due, l.contended = report.Findings, report.Due, report.Contended
 
 	l.playhead.Tree().ReadWithin(model.OrphansNotNeeded, func(view model.View) {
 		lockNodes := 0

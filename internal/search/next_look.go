@@ -38,6 +38,9 @@ func (s *searcher) nextLook() time.Time {
 	if !s.due.IsZero() {
 		next = min(next, profile.SecondAfter(s.due))
 	}
+	if at, ok := s.schedule.contention.lookAgain(); ok {
+		next = min(next, at)
+	}
 	if !s.isRecorded {
 		next = min(next, s.nextLookAtRows())
 	}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"zklocks/internal/engine"
-	"zklocks/internal/examiner"
 	"zklocks/internal/findings"
 	"zklocks/internal/profile"
 	"zklocks/internal/recipe"
@@ -19,7 +18,7 @@ type schedule struct {
 	// These are of the parts so far, as one look can stand for many.
 	unclear         map[recipe.ID]bool
 	longestUnjudged time.Duration
-	contended       []string
+	contention      contentionSchedule
 }
 
 func (s *schedule) add(seconds ...profile.Second) {
@@ -40,7 +39,7 @@ func (s *schedule) next(after profile.Second) (at profile.Second, ok bool) {
 // addPart leaves out the marks of elections and lost locks, which depend on what has been heard by then.
 func (s *schedule) addPart(part *engine.SkimmedPart, isFirst bool) {
 	marks := &part.Profile.Marks
-	s.add(slices.Concat(marks.Seconds, s.pastLimit(part), s.firstOfTheirKind(marks), s.contention(part, isFirst))...)
+	s.add(slices.Concat(marks.Seconds, s.pastLimit(part), s.firstOfTheirKind(marks), s.contention.addPart(part, isFirst))...)
 }
 
 // pastLimit gives the seconds at which a hold or a wait may pass --long-held, or an earlier part's hold grows old.
@@ -73,28 +72,6 @@ func (s *schedule) firstOfTheirKind(marks *profile.Marks) (seconds []profile.Sec
 		if end.Held > s.longestUnjudged && !s.options.Ignore.Cover(end.Lock) {
 			s.longestUnjudged, seconds = end.Held, append(seconds, end.At)
 		}
-	}
-	return seconds
-}
-
-// contention gives some seconds around each change of the shapes that have it. An outline checks
-// for that less often than the examiner, and at other moments.
-func (s *schedule) contention(part *engine.SkimmedPart, isFirst bool) (seconds []profile.Second) {
-	const step = profile.Second(engine.ContentionStep / time.Second)
-	// Until a part's own profile covers enough, the examiner goes by that of the part before.
-	ownProfile := part.Profile.From
-	if !isFirst {
-		ownProfile = ownProfile.Add(examiner.ProfileOptions().Window)
-	}
-	changes := append([]engine.Contended{{At: part.Profile.From}}, part.Contention...)
-	for i, change := range changes {
-		isOutdated := i+1 < len(changes) && !changes[i+1].At.After(ownProfile)
-		if isOutdated || slices.Equal(change.Shapes, s.contended) || ownProfile.After(part.Profile.To) {
-			continue
-		}
-		s.contended = change.Shapes
-		at := profile.SecondAfter(later(change.At, ownProfile))
-		seconds = append(seconds, at-step/2, at, at+step/2, at+2*step)
 	}
 	return seconds
 }

@@ -219,6 +219,7 @@ func (s *searcher) look(ctx context.Context, at time.Time, last bool) error {
 		second := profile.SecondBefore(at)
 		s.schedule.add(second+1, second+2, second+3, second+8)
 	}
+	s.schedule.contention.noteLook(at, s.contended)
 	return nil
 }
 
