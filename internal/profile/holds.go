@@ -144,7 +144,9 @@ func (p *Profiler) Holds() Holds {
 	defer p.mu.Unlock()
 	holds := Holds{Shapes: p.holdsOfShapes(), Open: map[string]OpenHold{}, Lost: p.losses.list()}
 	holds.Vacancies = p.listVacancies()
-	holds.Nested = maps.Clone(p.nesting.counts)
+	if holds.Nested = p.nesting.counts; p.options.Earlier == nil { // a Memory and its profilers are for one goroutine
+		holds.Nested = maps.Clone(holds.Nested)
+	}
 	holds.Turnovers, holds.Withdrawals = maps.Clone(p.elections.long), p.listWithdrawals()
 	for _, l := range p.locks {
 		for e := range l.holding {

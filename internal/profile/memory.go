@@ -19,7 +19,9 @@ type Memory struct {
 	nested nestingCounter
 	open   map[string]OpenHold
 	tally  map[string]*shapeTally
-	lately *Report
+	// tallied has the part under way too, up to its end. It is valid until the next Begin.
+	tallied Tally
+	lately  *Report
 	// takenOver has the open holds of the present part's earlier profilers.
 	takenOver map[string]OpenHold
 	// resumed is the end of the latest gap.
@@ -58,6 +60,10 @@ func (m *Memory) Begin(part *Outline) {
 		for minute := range shape.Minutes.all {
 			t.join(minute)
 		}
+	}
+	m.tallied = Tally{make(map[string]talliedShape, len(m.tally))}
+	for name, t := range m.tally {
+		m.tallied.shapes[name] = talliedShape{minutes: t.minutes, peaks: t.peaks}
 	}
 }
 
@@ -159,15 +165,6 @@ func (m *Memory) HoldsBegan(part *Outline, age time.Duration) (began []time.Time
 
 // PassOver is that of recipe.Vacancies, for a mark of an election.
 func (m *Memory) PassOver(shape string, at time.Time) bool { return m.vacancies.PassOver(shape, at) }
-
-// Tally has the part under way too, up to its end. It is valid until the next Begin.
-func (m *Memory) Tally() Tally {
-	shapes := make(map[string]talliedShape, len(m.tally))
-	for name, t := range m.tally {
-		shapes[name] = talliedShape{minutes: t.minutes, peaks: t.peaks}
-	}
-	return Tally{shapes}
-}
 
 // The rest is for the profiler of one part. m may be nil.
 

@@ -167,6 +167,9 @@ func New(options Options) *Profiler {
 		earlier.classifier = cmp.Or(earlier.classifier, p.classifier)
 		p.classifier = earlier.classifier
 	}
+	if options.Recall {
+		p.recall.steps = new([keptSteps]Step)
+	}
 	if options.Outline {
 		p.marker, p.crowded = newMarker(), map[*lock]bool{}
 		p.outliner = &outliner{sessions: map[znode.SessionID]*seenSession{}}

@@ -27,7 +27,7 @@ func (s *Step) Over() bool { return s.Lost || !s.Ended.IsZero() }
 
 // recall keeps recent attempts by shape, so that a busy shape pushes out only its own.
 type recall struct {
-	steps     [keptSteps]Step
+	steps     *[keptSteps]Step
 	stepCount int
 	shapes    map[string]*recalled
 	kept      int

@@ -145,7 +145,6 @@ func (p *Profiler) Report(by Grouping) Report {
 	p.period()
 	report.From, report.To = p.periods[0].from, p.now
 	report.Gaps = p.gapsSince(report.From)
-	all := p.merged(by, p.periods...)
 	var latency distribution
 	for _, period := range p.periods {
 		latency.merge(&period.latency)
@@ -155,7 +154,11 @@ func (p *Profiler) Report(by Grouping) Report {
 	for _, l := range p.locks {
 		open = p.appendOpen(open, l)
 	}
-	start := p.start
+	periods := p.periods
+	if p.options.HeaviestOnly {
+		periods = withWaiting(periods, by, open)
+	}
+	all, start := p.merged(by, periods...), p.start
 	p.mu.Unlock()
 
 	all.limits.heaviestOnly = p.options.HeaviestOnly
@@ -165,6 +168,32 @@ func (p *Profiler) Report(by Grouping) Report {
 	}
 	report.setRows(all, p.options.Takes)
 	return report
+}
+
+// withWaiting gives the periods with only the rows that had waiting in any of them, or have an open attempt.
+func withWaiting(periods []*period, by Grouping, open []Attempt) (lighter []*period) {
+	wanted := map[rowKey]bool{}
+	for i := range open {
+		wanted[periods[0].table(by).key(&open[i])] = true
+	}
+	for _, period := range periods {
+		for key, row := range period.table(by).rows {
+			if row.wait.total > 0 {
+				wanted[key] = true
+			}
+		}
+	}
+	for _, all := range periods {
+		t := *all.table(by)
+		t.rows = map[rowKey]*sums{}
+		for key, row := range all.table(by).rows {
+			if wanted[key] {
+				t.rows[key] = row
+			}
+		}
+		lighter = append(lighter, &period{tables: []*table{&t}})
+	}
+	return lighter
 }
 
 func (r *Report) setRows(all *table, takes func(path string) bool) {

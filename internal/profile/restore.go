@@ -82,7 +82,7 @@ func (p *Profiler) restore(now time.Time) {
 
 func (p *Profiler) rebuildQueues() {
 	p.phase = restoring
-	p.open, p.locks = map[string]*entry{}, map[string]*lock{}
+	p.open, p.locks = make(map[string]*entry, len(p.existing)), map[string]*lock{}
 	p.others = recipe.OtherChildren{}
 	clear(p.recordedLeaders)
 	p.placeExisting()
@@ -104,15 +104,23 @@ func (p *Profiler) rebuildQueues() {
 // placeExisting places the lock nodes in order of age, then the leases of semaphores
 // with the newest first, and then the other nodes.
 func (p *Profiler) placeExisting() {
-	slices.SortFunc(p.existing, func(a, b znode.Event) int { return cmp.Or(cmp.Compare(a.Czxid, b.Czxid), cmp.Compare(a.Path, b.Path)) })
+	byAge := make([]*znode.Event, len(p.existing))
+	for i := range byAge {
+		byAge[i] = &p.existing[i]
+	}
+	slices.SortFunc(byAge, func(a, b *znode.Event) int {
+		if a.Czxid != b.Czxid {
+			return cmp.Compare(a.Czxid, b.Czxid)
+		}
+		return cmp.Compare(a.Path, b.Path)
+	})
 	var entries, leases []*entry
 	type otherNode struct {
 		dir, name string
 		arrival   znode.Zxid
 	}
 	var others []otherNode
-	for i := range p.existing {
-		event := &p.existing[i]
+	for _, event := range byAge {
 		dir, name := znode.Split(event.Path)
 		e := p.identify(event, dir, name)
 		if e == nil {

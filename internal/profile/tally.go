@@ -373,7 +373,7 @@ func (p *Profiler) Tally() Tally {
 		return Tally{}
 	}
 	if earlier := p.options.Earlier; earlier != nil {
-		return earlier.Tally()
+		return earlier.tallied
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

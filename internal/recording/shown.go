@@ -30,20 +30,33 @@ func newShownTree(root string) *shownTree {
 	}
 }
 
-// followAnother is follow for a state that may differ from the last in any way.
+// followAnother is follow for a state that may differ from the last in any way. Most of a large one is usually the same.
 func (t *shownTree) followAnother(s *state, at micros) (changed []string) {
-	touched := make([]string, 0, len(s.nodes))
-	for path := range s.nodes {
-		touched = append(touched, path)
+	var touched []string
+	for path, n := range s.nodes {
+		if !t.showsAsItIs(s, n, at) {
+			touched = append(touched, path)
+		}
 	}
-	for _, siblings := range t.recorded {
+	for dir, siblings := range t.recorded {
+		dirDiffers := t.nodes[dir] != s.directory(dir, t.children[dir])
 		for path := range siblings {
-			if s.nodes[path] == nil {
+			if dirDiffers || s.nodes[path] == nil {
 				touched = append(touched, path)
 			}
 		}
 	}
 	return t.follow(s, at, touched)
+}
+
+// showsAsItIs reports a lock node that need not be looked at again.
+func (t *shownTree) showsAsItIs(s *state, n *record, at micros) bool {
+	shown, isShown := t.nodes[n.path]
+	if !isShown || n.marks.has(markOther) {
+		return false
+	}
+	now, provisional := s.leaf(n, at)
+	return !provisional && now == shown
 }
 
 // follow takes the paths of the records that the state has had since the last call. It returns those that now differ, sorted.

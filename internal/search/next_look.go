@@ -9,7 +9,7 @@ import (
 
 const (
 	// After longestUnseen without a look, the next part gets one, in case the marks have missed something that lasts.
-	longestUnseen = 6 * time.Hour
+	longestUnseen = 12 * time.Hour
 	// The parents that a server's files show have no marks, so those are looked at this often while locks change.
 	// For a time without changes, and the beginning of a window, the step is this share of that time.
 	rowsStep, stepShare = time.Minute, 60
