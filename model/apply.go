@@ -32,18 +32,12 @@ func (t *Tree) Apply(updates []znode.Update) error {
 	if t.ages.Skew() != t.reaper.history.skew { // before any parent keeps a verdict that rests on the old one
 		t.judgeHistory()
 	}
-	rootDir, rootName := znode.Split(t.options.Root)
 	var parent *Node
 	var newest znode.Zxid
 	var err error
 	for i := 0; i < len(updates) && err == nil; i++ {
 		u := &updates[i]
-		if u.Name == rootName && u.Dir == rootDir {
-			parent = t.top
-		} else if parent == nil || parent == t.top || parent.is(flagGone) || u.Dir != updates[i-1].Dir {
-			parent = t.find(u.Dir)
-		}
-		if parent == nil || parent.is(flagDenied) {
+		if parent = t.parentFor(updates, i, parent); parent == nil || parent.is(flagDenied) {
 			continue
 		}
 		// Keeper's deletes do not move pzxid, so there a zxid dates nothing.
@@ -57,6 +51,18 @@ func (t *Tree) Apply(updates []znode.Update) error {
 	t.ages.AddSighting(newest, now)
 	t.settle(false)
 	return err
+}
+
+// parentFor finds the parent for one of some updates, or gives nil. It takes that of the update before, which is most often the same.
+func (t *Tree) parentFor(updates []znode.Update, i int, last *Node) *Node {
+	u := &updates[i]
+	if last != nil && last != t.top && !last.is(flagGone) && u.Dir == updates[i-1].Dir {
+		return last
+	}
+	if rootDir, rootName := znode.Split(t.options.Root); u.Name == rootName && u.Dir == rootDir {
+		return t.top
+	}
+	return t.find(u.Dir)
 }
 
 // dropRead takes out of Unread the children that came later in the same batch.

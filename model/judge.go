@@ -239,5 +239,6 @@ func (t *Tree) replaceLock(n *Node, l *Lock) {
 		delete(t.locks, n)
 	} else {
 		t.locks[n] = l
+		t.hadLeases = t.hadLeases || !l.expires.IsZero()
 	}
 }

@@ -89,6 +89,9 @@ func (l *Lock) FirstHolder() *Contender {
 
 // markExpired has leases judged again when they run out, which no event announces.
 func (t *Tree) markExpired() {
+	if !t.hadLeases {
+		return
+	}
 	now := t.now()
 	for n, l := range t.locks {
 		if !l.expires.IsZero() && !l.expires.After(now) {

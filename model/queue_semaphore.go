@@ -29,6 +29,9 @@ func (n *Node) PartOf() *Node {
 
 // Parts are the other parents that belong to n's row.
 func (n *Node) Parts() (parts []*Node) {
+	if n.childCount() == n.MemberCount() && !n.BesidePoolGate() { // a lock node is no part
+		return nil
+	}
 	s := recipe.SemaphoreAt(n)
 	for _, part := range [...]*Node{s.Leases, s.Gate} {
 		if part != nil && part != n {

@@ -16,9 +16,12 @@ func (t *Tree) Travel(to time.Time, updates []znode.Update) error {
 	t.settle(true)
 	backward := to.Before(t.status.AsOf)
 	t.status.AsOf = to
+	var parent *Node
 	var err error
 	for i := 0; i < len(updates) && err == nil; i++ {
-		err = t.revisit(&updates[i])
+		if parent = t.parentFor(updates, i, parent); parent != nil {
+			err = t.revisit(parent, &updates[i])
+		}
 	}
 	// Otherwise each move through a long window would sort more times than the last.
 	t.ages.CompactStamps(to)
@@ -51,14 +54,7 @@ func (t *Tree) markMovedByTime(backward bool) {
 	}
 }
 
-func (t *Tree) revisit(u *znode.Update) error {
-	parent := t.top
-	if znode.Join(u.Dir, u.Name) != t.options.Root {
-		parent = t.find(u.Dir)
-	}
-	if parent == nil {
-		return nil
-	}
+func (t *Tree) revisit(parent *Node, u *znode.Update) error {
 	if n := parent.Child(u.Name); n != nil {
 		n.stat.Mzxid, n.stat.Pzxid = -1, -1 // so that an older reading counts, and an equal one
 	}

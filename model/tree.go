@@ -71,7 +71,9 @@ type Tree struct {
 	version uint64 // rises whenever rows or their order may have changed
 	status  Status
 	scanned bool // the first scan is complete
-	ages    *ages.Timeline
+	// hadLeases: some lock could expire. Few trees have one, and the others need not look.
+	hadLeases bool
+	ages      *ages.Timeline
 	// A parent idle since orphansUpTo or earlier is an orphan. That was last worked out at recounted.
 	orphansUpTo znode.Zxid
 	recounted   time.Time

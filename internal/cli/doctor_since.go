@@ -35,7 +35,7 @@ func (t *timing) doctor(ctx context.Context, typed string, all bool) error {
 	if _, err := t.choose(); err != nil {
 		return err
 	}
-	defer tuneCollectorForWindow()()
+	defer tuneCollector(t.readsDataFiles())()
 	ctx, stop := t.showParts(ctx)
 	result, err := search.Window(ctx, t.past, root, t.window(), t.findingOptions())
 	if err == nil {

@@ -43,7 +43,7 @@ func (p *profiling) readPast(
 }
 
 func (p *profiling) sumUp(ctx context.Context, parts *engine.Parts) (measured, *profile.Places, error) {
-	defer tuneCollectorForWindow()()
+	defer tuneCollector(false)()
 	ctx, stop := p.showParts(ctx)
 	sum, err := parts.Profile(ctx)
 	stop()

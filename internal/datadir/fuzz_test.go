@@ -21,7 +21,7 @@ func FuzzSnapshot(f *testing.F) {
 			plain = unpacked
 		}
 		if s, err := readSnapshot(t.Context(), plain, "/", nil); err == nil {
-			s.tree.addPaths(pathSet{})
+			s.tree.addPaths(new(changeList))
 		}
 	})
 }

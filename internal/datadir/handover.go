@@ -23,7 +23,7 @@ func (t *tree) handOver(dir string, parent *node, left namedNode, at moment) {
 	}
 	var waited []*recipe.Contender
 	if left.node != nil {
-		waited = waitersWith(queue, t.contender(dir, left))
+		waited = t.waitersWith(queue, t.contender(dir, left))
 	}
 	judgeAnew(queue)
 	for _, c := range queue.Contenders {
@@ -36,17 +36,18 @@ func (t *tree) handOver(dir string, parent *node, left namedNode, at moment) {
 		if left.node != nil {
 			holder.becameFirst = max(at.time, holder.stat.Ctime)
 		}
-		t.markChanged(path)
+		t.markChanged(path, holder)
 	}
 }
 
-// waitersWith lists those who would wait if one more node were in the queue.
-func waitersWith(queue recipe.Queue, extra *recipe.Contender) []*recipe.Contender {
+// waitersWith lists those who would wait if one more node were in the queue. The list is valid until the next call.
+func (t *tree) waitersWith(queue recipe.Queue, extra *recipe.Contender) []*recipe.Contender {
 	if extra.Recipe == nil {
 		return nil
 	}
 	at, _ := slices.BinarySearchFunc(queue.Contenders, extra, recipe.Order(queue.Contenders))
-	queue.Contenders = slices.Insert(slices.Clip(queue.Contenders), at, extra)
+	t.scratchLongerQueue = slices.Insert(append(t.scratchLongerQueue[:0], queue.Contenders...), at, extra)
+	queue.Contenders = t.scratchLongerQueue
 	judgeAnew(queue)
 	return slices.DeleteFunc(queue.Contenders, func(c *recipe.Contender) bool { return c.Role != recipe.Waiter })
 }

@@ -66,10 +66,10 @@ func (r *replica) gainsFrom(s snapshotVersion) bool {
 	return s != r.offered && (r.doubtful || s.zxid > r.applied)
 }
 
-// follow replays what is new, and adds the paths it changes to changed.
-func (r *replica) follow(a *archive, changed pathSet) error {
-	r.tree.changed = changed
-	defer func() { r.tree.changed = nil }()
+// follow replays what is new, and adds the paths it changes to a list.
+func (r *replica) follow(a *archive, changes *changeList) error {
+	r.tree.changes = changes
+	defer func() { r.tree.changes = nil }()
 	return r.replay(context.Background(), a)
 }
 

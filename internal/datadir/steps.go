@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"time"
@@ -59,10 +58,10 @@ func (s *Store) move(travel func(*archive) error) ([]string, error) {
 	if undo := from.tree.undo; s.onlyForward {
 		*undo = undoLog{overlap: overlap{seen: endOfZxids}, floor: from.newest, trimmed: true}
 	}
-	paths := pathSet{}
-	from.tree.changed, from.tree.added = paths, pathSet{}
+	paths := &changeList{leavesOutPassing: true}
+	from.tree.changes = paths
 	err = travel(s.archive)
-	from.tree.changed, from.tree.added = nil, nil
+	from.tree.changes = nil
 	if s.replica != from {
 		root := s.options.Root
 		addDifferences(paths, root, from.tree.find(root), s.replica.tree.find(root))
@@ -70,7 +69,7 @@ func (s *Store) move(travel func(*archive) error) ([]string, error) {
 	if s.replica.doubtful != wasDoubtful {
 		s.replica.tree.addPaths(paths)
 	}
-	return slices.Sorted(maps.Keys(paths)), err
+	return paths.sorted(), err
 }
 
 func (s *Store) stepForward(ctx context.Context, a *archive) error {
@@ -215,9 +214,9 @@ func (a *archive) hasShortcut(r *replica, to znode.Zxid) bool {
 }
 
 // addDifferences compares two subtrees, either of which may be nil.
-func addDifferences(paths pathSet, path string, from, to *node) {
+func addDifferences(paths *changeList, path string, from, to *node) {
 	if differs(from, to) {
-		paths[path] = struct{}{}
+		paths.add(path)
 	}
 	if to == nil {
 		return
@@ -233,7 +232,7 @@ func addDifferences(paths pathSet, path string, from, to *node) {
 	}
 	for name := range before {
 		if to.children[name] == nil {
-			paths[znode.Join(path, name)] = struct{}{}
+			paths.add(znode.Join(path, name))
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -121,7 +120,7 @@ func (s *Store) Poll() (changed []string, err error) {
 		return nil, err
 	}
 
-	current, paths := s.replica, pathSet{}
+	current, paths := s.replica, new(changeList)
 	wasDoubtful, rewritten := current.doubtful, current.cursor.rewritten()
 	if !rewritten {
 		s.mu.Lock()
@@ -138,7 +137,7 @@ func (s *Store) Poll() (changed []string, err error) {
 	if s.replica != current || current.doubtful != wasDoubtful {
 		s.replica.tree.addPaths(paths)
 	}
-	return slices.Sorted(maps.Keys(paths)), err
+	return paths.sorted(), err
 }
 
 func (s *Store) reload() error {

@@ -18,6 +18,8 @@ type node struct {
 	childrenChanged znode.Millis
 	becameFirst     znode.Millis
 	kind            znode.NodeType
+	// notedAt is where a changeList may have it.
+	notedAt int32
 	// queued is set once the node has been asked for its place in a queue.
 	queued *recipe.Contender
 	// lastChild is the one whose going left the node empty.
@@ -34,6 +36,25 @@ func (n *node) clientStat() znode.Stat {
 func (n *node) setData(data []byte) {
 	n.stat.DataLength = int32(len(data))
 	n.data = bytes.Clone(data[:min(len(data), maxDataKept)])
+}
+
+// removeChild lets go of the map once it is empty, as most parents stay so, and a map never shrinks.
+func (t *tree) removeChild(parent *node, name string) {
+	const mostInSmallMap = 8
+	if delete(parent.children, name); len(parent.children) > 0 {
+		return
+	}
+	if creates := parent.stat.Cversion; creates >= 0 && creates <= mostInSmallMap {
+		t.spareChildren = parent.children
+	}
+	parent.children = nil
+}
+
+func (t *tree) addChild(parent *node, name string, child *node) {
+	if parent.children == nil {
+		parent.children, t.spareChildren = t.spareChildren, nil
+	}
+	parent.adopt(name, child)
 }
 
 func (n *node) adopt(name string, child *node) {
@@ -54,14 +75,13 @@ type tree struct {
 	classifier, assumingLocks *recipe.Classifier
 	sessions                  sessions
 	ephemerals                map[znode.SessionID]pathSet
-	// changed collects the paths whose Record changes, unless it is nil.
-	changed pathSet
-	// added has the nodes that came since changed was set, if the tree can be moved. If they go again, nothing has changed.
-	added pathSet
+	// changes is nil unless they are wanted.
+	changes *changeList
 	// undo is nil unless the tree may have to go back.
 	undo *undoLog
-	// scratchQueue saves queueIn an allocation.
-	scratchQueue []*recipe.Contender
+	// These save allocations. spareChildren is empty.
+	scratchQueue, scratchLongerQueue []*recipe.Contender
+	spareChildren                    map[string]*node
 }
 
 func newTree(root string) *tree {
@@ -115,27 +135,6 @@ func (t *tree) own(session znode.SessionID, path string) {
 	t.ephemerals[session][path] = struct{}{}
 }
 
-func (t *tree) markChanged(path string) {
-	if t.changed != nil && path != "" && znode.Within(t.root, path) {
-		t.changed[path] = struct{}{}
-	}
-}
-
-func (t *tree) markAdded(path string) {
-	if _, marked := t.changed[path]; t.added != nil && !marked {
-		t.added[path] = struct{}{}
-	}
-}
-
-func (t *tree) markRemoved(path string) {
-	if _, added := t.added[path]; added {
-		delete(t.added, path)
-		delete(t.changed, path)
-	} else {
-		t.markChanged(path)
-	}
-}
-
 func (t *tree) walk(visit func(dir, name string, n *node)) {
 	if n := t.find(t.root); n != nil {
 		dir, name := znode.Split(t.root)
@@ -160,6 +159,6 @@ func walkFrom(dir, name string, n *node, visit func(dir, name string, n *node)) 
 	}
 }
 
-func (t *tree) addPaths(paths pathSet) {
-	t.walk(func(dir, name string, _ *node) { paths[znode.Join(dir, name)] = struct{}{} })
+func (t *tree) addPaths(changes *changeList) {
+	t.walk(func(dir, name string, _ *node) { changes.add(znode.Join(dir, name)) })
 }

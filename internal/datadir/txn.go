@@ -195,15 +195,15 @@ func (t *tree) create(c creation, at moment) (conflict error) {
 			n.becameFirst = at.time
 		}
 		if conflict == nil {
-			t.markAdded(c.path)
+			t.markAdded(c.path, n)
 		}
 		t.saveChild(c.path, parent)
-		parent.adopt(name, n)
+		t.addChild(parent, name, n)
 	}
 	if n.stat.Czxid == at.zxid {
 		n.kind, n.stat.Owner = c.kind, c.owner
 		t.own(c.owner, c.path)
-		t.markChanged(c.path)
+		t.markChanged(c.path, n)
 		t.noteEvent(znode.Created, c.path, n)
 	}
 	return conflict
@@ -224,21 +224,20 @@ func (t *tree) remove(path string, at moment) {
 	t.saveChild(path, parent)
 	t.noteEvent(znode.Deleted, path, n)
 	delete(t.ephemerals[n.stat.Owner], path)
-	delete(parent.children, name)
+	t.removeChild(parent, name)
 	if n.stat.Owner != 0 {
 		t.handOver(dir, parent, namedNode{name, n}, at)
 	}
 	if len(parent.children) == 0 {
 		parent.lastChild = znode.FormerChild{Name: strings.Clone(name), Owner: n.stat.Owner}
-		parent.children = nil // most parents stay empty, and a map never shrinks
 	}
-	t.markRemoved(path)
+	t.markRemoved(path, n)
 }
 
 func (t *tree) childrenChanged(dir string, parent *node, at moment) {
 	if parent.stat.Pzxid <= at.zxid {
 		parent.stat.Pzxid, parent.childrenChanged = at.zxid, at.time
-		t.markChanged(dir)
+		t.markChanged(dir, parent)
 	}
 }
 

@@ -108,14 +108,8 @@ func (u *undoLog) lastEvent() *step {
 	return nil
 }
 
-// changing notes a path for the caller of a move, and reports whether the change must be undoable.
-func (t *tree) changing(path string) bool {
-	if t.undo == nil {
-		return false
-	}
-	t.markChanged(path)
-	return t.undo.recording
-}
+// mustBeUndoable is asked before each change.
+func (t *tree) mustBeUndoable() bool { return t.undo != nil && t.undo.recording }
 
 func (t *tree) onUndo(path string, undo func()) {
 	s := &t.undo.current
@@ -125,7 +119,10 @@ func (t *tree) onUndo(path string, undo func()) {
 
 // save comes before a change to a node's own fields.
 func (t *tree) save(path string, n *node) {
-	if t.changing(path) {
+	if t.undo != nil {
+		t.markChanged(path, n)
+	}
+	if t.mustBeUndoable() {
 		was := *n
 		t.onUndo(path, func() {
 			was.children = n.children // those are saveChild's
@@ -136,7 +133,7 @@ func (t *tree) save(path string, n *node) {
 
 // saveChild comes before a node is put into its parent or taken out.
 func (t *tree) saveChild(path string, parent *node) {
-	if !t.changing(path) {
+	if !t.mustBeUndoable() {
 		return
 	}
 	_, name := znode.Split(path)
@@ -154,7 +151,7 @@ func (t *tree) saveChild(path string, parent *node) {
 }
 
 func (t *tree) saveSession(id znode.SessionID) {
-	if !t.changing("") {
+	if !t.mustBeUndoable() {
 		return
 	}
 	was := t.sessions[id]
@@ -194,7 +191,7 @@ func (r *replica) rewind(a *archive, to moment) {
 		r.doubtful = s.before.doubtful
 		for i, undo := range slices.Backward(s.undo) {
 			undo()
-			r.tree.markChanged(s.paths[i])
+			r.tree.markChanged(s.paths[i], new(node))
 		}
 	}
 	r.applied, r.newest = to.zxid, to

@@ -84,7 +84,8 @@ func (p pastOfTree) Replay(
 			return profiler, begins, err
 		}
 	}
-	coverage, err := p.backend.Source.Events(ctx, scopeOf(p.tree), window, withoutChroot(p.tree, profiler.Apply))
+	replay := Replay{events: p.backend.eventsOf(p.tree), window: window}
+	coverage, err := replay.feed(ctx, profiler.Apply)
 	return profiler, coverage.Begins, err
 }
 

@@ -17,8 +17,7 @@ import (
 type Replay struct {
 	Profiler *profile.Profiler
 
-	// events gives a stream with the tree's paths.
-	events func(context.Context, past.Window, func(...znode.Event)) (past.Coverage, error)
+	events eventReader
 	tree   *model.Tree
 	window past.Window
 }
@@ -26,12 +25,16 @@ type Replay struct {
 // NewReplay prepares to profile what the source has of root.
 func (p Past) NewReplay(ctx context.Context, root string, window past.Window, options profile.Options) *Replay {
 	r := &Replay{tree: p.NewTree(root), window: window}
-	r.events = func(ctx context.Context, window past.Window, yield func(...znode.Event)) (past.Coverage, error) {
-		return p.Source.Events(ctx, scopeOf(r.tree), window, withoutChroot(r.tree, yield))
-	}
+	r.events = p.eventsOf(r.tree)
 	options.From = cmp.Or(r.reachBack(ctx, options.Takes), options.From)
 	r.Profiler = newProfiler(r.tree, options)
 	return r
+}
+
+func (p Past) eventsOf(tree *model.Tree) eventReader {
+	return func(ctx context.Context, window past.Window, yield func(...znode.Event)) (past.Coverage, error) {
+		return p.Source.Events(ctx, scopeOf(tree), window, withoutChroot(tree, yield))
+	}
 }
 
 // reachBack starts the reading before the window if that dates its first holds. It gives the profiler's From.

@@ -65,9 +65,7 @@ func (d *distribution) merge(other *distribution) {
 		d.sample(sample)
 	}
 	if other.many != nil {
-		for b, count := range other.many.bins() {
-			d.binned().add(b, count)
-		}
+		d.binned().merge(other.many)
 	}
 }
 

@@ -60,6 +60,18 @@ func (h *histogram) add(b bin, count int64) {
 	}
 }
 
+func (h *histogram) merge(other *histogram) {
+	h.zeros += other.zeros
+	for i, count := range other.counts {
+		if count > 0 {
+			h.add(other.first+bin(i), int64(count))
+		}
+	}
+	for b, count := range other.carried {
+		h.add(b, count)
+	}
+}
+
 func (h *histogram) widenTo(b bin) {
 	const margin = 16
 	switch {

@@ -149,6 +149,9 @@ func (p *Profiler) Holds() Holds {
 	}
 	holds.Turnovers, holds.Withdrawals = maps.Clone(p.elections.long), p.listWithdrawals()
 	for _, l := range p.locks {
+		if l.isElection() {
+			continue
+		}
 		for e := range l.holding {
 			if (e.Contended || l.hadCompany) && !e.Recipe.Election {
 				holds.Open[e.path] = e.openHold()
@@ -170,7 +173,9 @@ func (p *Profiler) holdsOfShapes() map[string]ShapeHolds {
 	}
 	if p.options.OpenShapesOnly {
 		for _, l := range p.locks {
-			add(l.shape.name, p.shapes.holdsOf(l.shape))
+			if !l.isElection() {
+				add(l.shape.name, p.shapes.holdsOf(l.shape))
+			}
 		}
 		return shapes
 	}

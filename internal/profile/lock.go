@@ -81,6 +81,11 @@ type lock struct {
 func (l *lock) gate() *line   { return &l.first }
 func (l *lock) leases() *line { return l.first.next }
 
+// isElection spares a pass over all locks a visit to the nodes of those that only ever had candidates.
+func (l *lock) isElection() bool {
+	return l.first.next == nil && l.first.recipe != nil && l.first.recipe.Election
+}
+
 func (l *lock) blameAt(now time.Time) time.Duration {
 	if l.waiters == 0 || l.holders == 0 || now.Equal(l.blamedAt) {
 		return l.blame

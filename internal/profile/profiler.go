@@ -398,7 +398,7 @@ func byQueued(a, b Attempt) int {
 }
 
 func (p *Profiler) appendOpen(open []Attempt, l *lock) []Attempt {
-	if l == nil || !p.counts(l) {
+	if l == nil || !p.counts(l) || p.options.HeaviestOnly && l.isElection() {
 		return open
 	}
 	blame := l.blameAt(p.now)

@@ -128,9 +128,9 @@ func (l *looker) examine(ctx context.Context, at time.Time, last bool) (changed 
 		for _, lock := range view.Locks() {
 			lockNodes += len(lock.Queue())
 		}
-		l.locks.spend(at, lockNodes, l.eventsPerSecond())
+		l.locks.spend(at, lockNodes, lockNodesPerEvent*l.eventsPerSecond())
 		if depth == examiner.AllRows {
-			l.rows.spend(at, len(view.Entries()), l.eventsPerSecond())
+			l.rows.spend(at, len(view.Entries()), rowsPerEvent*l.eventsPerSecond())
 		}
 	})
 	return changed

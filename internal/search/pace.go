@@ -2,10 +2,9 @@ package search
 
 import "time"
 
-// A look takes time for each node that it goes through. Each second of the window
-// pays for nodesPerSecond, and each event for nodesPerEvent. So a window with more
-// than about 1,000 open lock nodes and few events is judged less often.
-const nodesPerSecond, nodesPerEvent = 500, 4
+// A look takes time for each node that it goes through. Each second of the window pays for nodesPerSecond, and each event
+// for some more. So a window with more than about 1,000 open lock nodes and few events is judged less often.
+const nodesPerSecond, lockNodesPerEvent, rowsPerEvent = 500, 4, 1
 
 // budget spaces out one kind of look, so that all of them together take time in proportion to the window's length and events.
 type budget struct {
@@ -24,8 +23,9 @@ func (b *budget) allow(wanted time.Time) time.Time {
 	return later(wanted, b.paidAt)
 }
 
-func (b *budget) spend(at time.Time, nodes int, eventsPerSecond float64) {
-	seconds := float64(nodes) / (nodesPerSecond + nodesPerEvent*eventsPerSecond)
+// spend takes how many more nodes the events of a second pay for.
+func (b *budget) spend(at time.Time, nodes int, paidByEvents float64) {
+	seconds := float64(nodes) / (nodesPerSecond + paidByEvents)
 	if b.paidAt.IsZero() {
 		b.paidAt = at
 	}
