@@ -1,26 +1,35 @@
 package cli
 
 import (
-	"runtime"
+	"context"
 	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"time"
+
+	"zklocks/internal/crash"
+	"zklocks/internal/pace"
 )
 
 // tuneCollector is for a command that reads a window of the past. That makes much garbage, and keeps either very little or
 // thousands of rows. By default the collector would run all the time for the one, and double the memory of the other.
-// With this it runs when the garbage is 16 MiB more than a third of what is kept.
-//
-// A search of the logs may keep a million nodes, which are too many to go over so often.
-func tuneCollector(keepsEveryNode bool) (undo func()) {
-	const leastGarbage = 16 << 20
-	percent := 33
-	if keepsEveryNode {
-		percent = 100
-	}
-	// It counts as kept, but takes no memory, as it is never touched.
-	ballast := make([]byte, leastGarbage*100/percent)
-	before := debug.SetGCPercent(percent)
+// So it gets more room, up to a limit. That ends if the command must keep nearly as much, as for a million nodes.
+func tuneCollector(ctx context.Context) (undo func()) {
+	const percent, limit, mostKept = 400, 72 << 20, 52 << 20
+	ctx, cancel := context.WithCancel(ctx)
+	percentBefore, limitBefore := debug.SetGCPercent(percent), debug.SetMemoryLimit(limit)
+	var watching sync.WaitGroup
+	watching.Go(crash.Guard(ctx, func() {
+		for kept := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}; ctx.Err() == nil; pace.Sleep(ctx, 20*time.Millisecond) {
+			if metrics.Read(kept); kept[0].Value.Uint64() > mostKept {
+				break
+			}
+		}
+		debug.SetGCPercent(percentBefore)
+		debug.SetMemoryLimit(limitBefore)
+	}))
 	return func() {
-		runtime.KeepAlive(ballast)
-		debug.SetGCPercent(before)
+		cancel()
+		watching.Wait()
 	}
 }

@@ -35,7 +35,7 @@ func (t *timing) doctor(ctx context.Context, typed string, all bool) error {
 	if _, err := t.choose(); err != nil {
 		return err
 	}
-	defer tuneCollector(t.readsDataFiles())()
+	defer tuneCollector(ctx)()
 	ctx, stop := t.showParts(ctx)
 	result, err := search.Window(ctx, t.past, root, t.window(), t.findingOptions())
 	if err == nil {

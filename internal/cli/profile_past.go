@@ -43,7 +43,7 @@ func (p *profiling) readPast(
 }
 
 func (p *profiling) sumUp(ctx context.Context, parts *engine.Parts) (measured, *profile.Places, error) {
-	defer tuneCollector(false)()
+	defer tuneCollector(ctx)()
 	ctx, stop := p.showParts(ctx)
 	sum, err := parts.Profile(ctx)
 	stop()

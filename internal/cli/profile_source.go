@@ -10,7 +10,6 @@ import (
 
 	"zklocks/internal/app"
 	"zklocks/internal/config"
-	"zklocks/internal/datadir"
 	"zklocks/internal/describe"
 	"zklocks/internal/engine"
 	"zklocks/internal/past"
@@ -52,11 +51,6 @@ func (t *timing) windowed() bool { return !t.since.IsZero() || !t.until.IsZero()
 func (t *timing) choose() (fromPast bool, err error) {
 	t.past, fromPast, err = t.chooseSource(need{events: true, window: t.windowed()})
 	return fromPast, err
-}
-
-func (t *timing) readsDataFiles() bool {
-	_, reads := t.past.Source.(datadir.Files)
-	return reads
 }
 
 func (t *timing) options(options profile.Options) profile.Options {

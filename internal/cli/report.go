@@ -94,7 +94,7 @@ func (r *reporting) run(ctx context.Context, typed string) error {
 }
 
 func (r *reporting) fromPast(ctx context.Context, root string) (*report.Report, error) {
-	defer tuneCollector(r.readsDataFiles())()
+	defer tuneCollector(ctx)()
 	ctx, stop := r.showParts(ctx)
 	defer stop()
 	return report.FromPast(ctx, r.past, root, r.window(), r.findingOptions())

@@ -4,10 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
 
+	"zklocks/internal/crash"
 	"zklocks/internal/past"
 	"zklocks/internal/znode"
 )
@@ -58,11 +60,13 @@ func (r Reader) divide(ctx context.Context, window past.Window, period time.Dura
 func (c *catalog) cutsIn(ctx context.Context, window past.Window, period micros) (cuts []cut, places []past.Cut) {
 	since, until := c.bounds(window)
 	done := max(c.files[0].start/period, (since-2*cutAfter)/period-1)
-	for _, f := range c.files[:startedBy(c.files, until)] {
+	files := c.files[:startedBy(c.files, until)]
+	peeked := peekAtFirstOfPeriods(ctx, files, done, period)
+	for i, f := range files {
 		if f.start/period <= done || ctx.Err() != nil {
 			continue
 		}
-		found, ok := c.cutIn(f)
+		found, ok := c.cutIn(f, peeked[i])
 		if !ok {
 			continue
 		}
@@ -75,47 +79,71 @@ func (c *catalog) cutsIn(ctx context.Context, window past.Window, period micros)
 	return cuts, places
 }
 
-// cutIn gives the cut shortly after a file's start, if its run has the events up to just after that, and answers for them.
-func (c *catalog) cutIn(f *file) (found cut, ok bool) {
-	at := (f.start + cutAfter).ceil().inclusive()
+// cutTimeOf is shortly after a file's start.
+func cutTimeOf(f *file) micros { return (f.start + cutAfter).ceil().inclusive() }
+
+// cutIn gives the cut of a file, if its run has the events up to just after that, and answers for them.
+// passesCut says that the file itself is known to have them.
+func (c *catalog) cutIn(f *file, passesCut bool) (found cut, ok bool) {
+	at := cutTimeOf(f)
 	if c.isOverruled(f, at+1) {
 		return cut{}, false
 	}
-	here := c.peek(f)
-	if here == nil || here.header.Polled != "" {
-		return cut{}, false
-	}
-	passCut := func() bool {
-		for here.more && here.next.time <= at {
-			here.skip()
+	if !passesCut {
+		here := c.open(f)
+		if here == nil || here.header.Polled != "" {
+			return cut{}, false
 		}
-		return here.reaches(at + 1)
-	}
-	if !passCut() { // its first bytes were too few
-		for here = c.open(f); here != nil && !passCut(); {
-			here = here.following()
+		for !here.skipPast(at) {
+			if here = here.following(); here == nil {
+				return cut{}, false
+			}
 		}
-	}
-	if here == nil {
-		return cut{}, false
+		f = here.file
 	}
 	// A reading that began with the next file would miss the last records of this one.
-	return cut{at, here.file}, here.file.latestEnd() > at+1
+	return cut{at, f}, f.latestEnd() > at+1
 }
 
-// peek gives a cursor without a state in the first bytes of a file, or nil. It costs far less than to open the file.
-func (c *catalog) peek(f *file) *cursor {
+// skipPast reports that the file goes on after a time.
+func (c *cursor) skipPast(at micros) bool {
+	for c.more && c.next.time <= at {
+		c.skip()
+	}
+	return c.reaches(at + 1)
+}
+
+// peekAtFirstOfPeriods says which files surely pass their cuts. It tries the first of each period after one, several at once.
+func peekAtFirstOfPeriods(ctx context.Context, files []*file, after, period micros) (passesCut []bool) {
+	passesCut = make([]bool, len(files))
+	workers := micros(runtime.GOMAXPROCS(0))
+	var peeking sync.WaitGroup
+	for worker := range workers {
+		peeking.Go(crash.Guard(ctx, func() {
+			own, done := new(catalog), after // so that the end of a peek is not taken for that of the file
+			for i, f := range files {
+				if of := f.start / period; of > done && of%workers == worker && ctx.Err() == nil {
+					passesCut[i], done = own.peekPastCut(f), of
+				}
+			}
+		}))
+	}
+	peeking.Wait()
+	return passesCut
+}
+
+// peekPastCut reads only the first bytes of a file, and keeps no state. That costs far less than to open it.
+func (c *catalog) peekPastCut(f *file) bool {
 	const firstBytes = 256 << 10
 	data, _ := f.copies[0].source.read(f.copies[0].name, firstBytes)
 	h, frames, err := readHeader(data)
-	if err != nil || h.Name != f.fileName.String() {
-		return c.open(f) // another copy may do
+	if err != nil || h.Name != f.fileName.String() || h.Polled != "" {
+		return false
 	}
 	frames.unpacker = &c.unpacker
-	// With a catalog of its own, the end of those bytes is not taken for that of the file.
-	here := &cursor{catalog: &catalog{}, file: f, header: h, frames: frames}
+	here := &cursor{catalog: c, file: f, header: h, frames: frames}
 	here.readNext()
-	return here
+	return here.skipPast(cutTimeOf(f))
 }
 
 // isOverruled reports that a run which began after that of a file has some moment from the file's start to a time.
