@@ -86,7 +86,7 @@ func (p *Profiler) rebuildQueues() {
 	p.others = recipe.OtherChildren{}
 	clear(p.recordedLeaders)
 	p.placeExisting()
-	for _, l := range p.locks {
+	for _, l := range p.locksByAge() {
 		for e := range l.entries {
 			// The first node of a parent has held from the start, as has one of a lock without a queue.
 			if p.updateRole(e) && l.semaphore == nil && !e.QueuedBefore && (e.contender.Seq == 0 || e.Recipe.NoWaiters) {
@@ -99,6 +99,26 @@ func (p *Profiler) rebuildQueues() {
 	p.existing, p.pools = nil, map[string]bool{}
 	p.sortedExisting = nil
 	p.phase = following
+}
+
+// locksByAge orders them by their oldest nodes, so that the holds of a session are always taken up in one order.
+func (p *Profiler) locksByAge() []*lock {
+	type aged struct {
+		*lock
+		oldest znode.Zxid
+	}
+	all := make([]aged, 0, len(p.locks))
+	for _, l := range p.locks {
+		if front := l.front(); front != nil {
+			all = append(all, aged{l, front.contender.Czxid})
+		}
+	}
+	slices.SortFunc(all, func(a, b aged) int { return cmp.Compare(a.oldest, b.oldest) })
+	locks := make([]*lock, len(all))
+	for i := range all {
+		locks[i] = all[i].lock
+	}
+	return locks
 }
 
 // placeExisting places the lock nodes in order of age, then the leases of semaphores
