@@ -24,9 +24,10 @@ func shortName(lock string) string {
 	return name
 }
 
-func (f *Finding) headline() string { return f.inItsTense(f.presentHeadline()) }
-
-func (f *Finding) presentHeadline() string {
+func (f *Finding) headline() string {
+	if f.isOver() && f.pastHeadline != "" {
+		return f.pastHeadline
+	}
 	if f.Headline != "" {
 		return f.Headline
 	}
@@ -39,40 +40,40 @@ func (f *Finding) presentHeadline() string {
 	case LostLock:
 		return f.lossHeadline()
 	case SilentHolder:
-		return fmt.Sprintf("%s has stopped pinging, and may lose %s", who, name)
+		return f.say("%s {has stopped pinging, and may lose|stopped pinging while it held} %s", who, name)
 	case MixedClients:
-		return name + " is shared by clients that ignore each other"
+		return name + f.say(" {is|was} shared by clients that {ignore|ignored} each other")
 	case OversizedParent:
 		if f.Severity == Critical {
-			return f.Path + " has too many children for Java clients to list"
+			return f.Path + f.say(" {has|had} too many children for Java clients to list")
 		}
-		return f.Path + " will soon have too many children to list"
+		return f.Path + f.say(" {will soon have|had nearly} too many children to list")
 	case NoLeader:
-		return fmt.Sprintf("%s has had no leader for %s", name, text.Duration(f.Waited))
+		return f.say("%s {has had|had} no leader for %s", name, text.Duration(f.Waited))
 	case "stranded":
 		if f.Session != 0 {
-			return name + " has a node whose session has ended"
+			return name + f.say(" {has|had} a node whose session {has|had} ended")
 		}
-		return name + " has a persistent node, which stays if its owner dies"
+		return name + f.say(" {has|had} a persistent node, which stays if its owner dies")
 	case "self-wait":
-		return fmt.Sprintf("%s both holds and waits for %s", who, name)
+		return f.say("%s both {holds and waits|held and waited} for %s", who, name)
 	case "pile-up":
-		return fmt.Sprintf("%s piles up nodes in %s", who, name)
+		return f.say("%s {piles|piled} up nodes in %s", who, name)
 	case "foreign-child":
-		return "a stray child breaks " + name
+		return f.say("a stray child {breaks|broke} ") + name
 	case "leader-mismatch":
-		return "the first candidate of " + name + " cannot take over"
+		return f.say("the first candidate of %s {cannot|could not} take over", name)
 	case "duplicate-candidate":
-		return fmt.Sprintf("%s stands twice in %s", who, name)
+		return f.say("%s {stands|stood} twice in %s", who, name)
 	case "sequence-limit":
 		if f.Severity == Critical {
-			return name + " has run out of sequence numbers"
+			return name + f.say(" {has run|ran} out of sequence numbers")
 		}
-		return name + " is running out of sequence numbers"
+		return name + f.say(" {is|was} running out of sequence numbers")
 	case "unreadable":
-		return "an ACL hides " + f.Path
+		return f.say("an ACL {hides|hid} ") + f.Path
 	case contentionKind:
-		return "clients keep queueing for " + name
+		return f.say("clients {keep|kept} queueing for ") + name
 	}
 	return fmt.Sprintf("%s at %s", f.Kind, name)
 }
@@ -81,15 +82,15 @@ func (f *Finding) holdHeadline() string {
 	name := shortName(f.Path)
 	switch {
 	case !f.hasKnownHolder():
-		return fmt.Sprintf("a client has waited %s for %s", text.Duration(f.Waited), name)
+		return f.say("a client {has waited|waited} %s for %s", text.Duration(f.Waited), name)
 	case f.IsVictim():
-		return fmt.Sprintf("%s is held by %s, which needs %s", name, f.who(), shortName(f.BlockedBy.Hops[0].Path))
+		return f.say("%s {is|was} held by %s, which {needs|needed} %s", name, f.who(), shortName(f.BlockedBy.Hops[0].Path))
 	case !f.isWanted():
-		return fmt.Sprintf("%s has been held by %s for %s", name, f.who(), text.Duration(f.Held))
+		return f.say("%s {has been|was} held by %s for %s", name, f.who(), text.Duration(f.Held))
 	case f.Severity == Info:
-		return fmt.Sprintf("%s may be stuck behind %s", name, f.who())
+		return f.say("%s may {be|have been} stuck behind %s", name, f.who())
 	}
-	headline := fmt.Sprintf("%s is stuck behind %s", name, f.who())
+	headline := f.say("%s {is|was} stuck behind %s", name, f.who())
 	stopped := map[string]bool{}
 	for _, branch := range f.Behind {
 		if branch.Holds != "" && branch.Holds != f.Path {
@@ -100,9 +101,9 @@ func (f *Finding) holdHeadline() string {
 	case len(stopped) == 0:
 		return headline
 	case f.BehindLeftOut > 0:
-		return headline + ", which stops at least " + text.Count(len(stopped), "more lock")
+		return headline + f.say(", which {stops|stopped} at least ") + text.Count(len(stopped), "more lock")
 	}
-	return headline + ", which stops " + text.Count(len(stopped), "more lock")
+	return headline + f.say(", which {stops|stopped} ") + text.Count(len(stopped), "more lock")
 }
 
 func (f *Finding) cycleHeadline() string {
@@ -119,7 +120,7 @@ func (f *Finding) cycleHeadline() string {
 		locks = strings.Join(names[:last], ", ") + " and " + names[last]
 	}
 	if f.Severity == Info {
-		return "the holders of " + locks + " wait for each other"
+		return f.say("the holders of %s {wait|waited} for each other", locks)
 	}
 	return "possible deadlock of " + locks
 }

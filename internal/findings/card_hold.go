@@ -22,14 +22,14 @@ func (f *Finding) isWanted() bool {
 
 func (c *Card) addHold(f *Finding) {
 	c.addPath(f)
-	c.add("holder", f.inItsTense(holderWords(f)))
-	c.add("held", f.inItsTense(heldWords(f)))
+	c.add("holder", holderWords(f))
+	c.add("held", heldWords(f))
 	if f.IsVictim() {
 		c.add("needs", f.BlockedBy.Hops[0].String())
 		if hops := f.BlockedBy.Hops; len(hops) > 1 {
 			c.add("needs", "and in the end "+hops[len(hops)-1].String())
 		}
-		c.add("needs", f.inItsTense("It may be a victim. ")+chainIsNoProof)
+		c.add("needs", f.say("It may {be|have been} a victim. ")+chainIsNoProof)
 	}
 	if f.Count > 1 {
 		c.add("alike", fmt.Sprintf("%s paths of the shape %s in all", text.Number(f.Count), f.Shape))
@@ -50,13 +50,14 @@ func holderWords(f *Finding) string {
 	words := strings.TrimPrefix(where+", session "+f.Session.String(), ", ")
 	switch p.Heartbeat {
 	case model.HeartbeatAlive:
-		return words + ", alive, won't expire"
+		return words + f.say(", alive{, won't expire| at the time}")
 	case model.HeartbeatSilent:
-		return words + ", " + p.HeartbeatWords() + ": its process is frozen or cut off"
+		return words + ", " + p.HeartbeatWords() + f.say(": its process {is|was} frozen or cut off")
 	case model.HeartbeatQuiet:
-		return words + ", " + p.HeartbeatWords() + ": its process is frozen or cut off, or only pings seldom"
+		return words + ", " + p.HeartbeatWords() + f.say(": its process {is|was} frozen or cut off, or only {pings|pinged} seldom")
 	case model.HeartbeatDisconnected:
-		return words + ", disconnected: its process has died or is reconnecting, and the session expires unless it comes back"
+		return words + ", disconnected: its process " +
+			f.say("{has died or is reconnecting, and the session expires unless it comes back|had died or was reconnecting}")
 	}
 	return words
 }
@@ -72,14 +73,14 @@ func heldWords(f *Finding) string {
 	var others []string
 	switch {
 	case f.Waiters == 1:
-		others = append(others, "1 waits, for "+text.Duration(f.Waited))
+		others = append(others, f.say("1 {waits|waited}, for %s", text.Duration(f.Waited)))
 	case f.Waiters > 1:
-		others = append(others, text.Number(f.Waiters)+" wait, for up to "+text.Duration(f.Waited))
+		others = append(others, f.say("%s {wait|waited}, for up to %s", text.Number(f.Waiters), text.Duration(f.Waited)))
 	}
 	if f.GaveUp > 0 {
 		others = append(others, text.Number(f.GaveUp)+" gave up")
 	}
-	return held + "; " + cmp.Or(strings.Join(others, "; "), "nobody is seen to wait for it")
+	return held + "; " + cmp.Or(strings.Join(others, "; "), f.say("nobody {is|was} seen to wait for it"))
 }
 
 const (
@@ -103,9 +104,9 @@ func (c *Card) addBehind(f *Finding, followers []Finding) (others []Finding) {
 		if b.Holds != "" && !drawn[b.Holds] {
 			drawn[b.Holds] = true
 			who := cmp.Or(b.Waiter.Host, "session "+b.Waiter.Stat.Owner.String())
-			state := "waits " + text.Duration(b.Waiter.Queued)
+			state := f.say("{waits|waited} ") + text.Duration(b.Waiter.Queued)
 			if b.IsOuterHold() {
-				state = "holds it meanwhile"
+				state = f.say("{holds|held} it meanwhile")
 			}
 			victims = append(victims, victim{b.Depth - 1, victimWords(b.Holds, who+", "+state, b.GaveUp)})
 		}
@@ -124,19 +125,19 @@ func (c *Card) addBehind(f *Finding, followers []Finding) (others []Finding) {
 		return others
 	}
 	for _, v := range victims[:min(len(victims), mostBehind)] {
-		c.addSpans("behind", v.depth, proseSpan(f.inItsTense(v.words)))
+		c.addSpans("behind", v.depth, proseSpan(v.words))
 	}
 	var last []string
 	if more := len(victims) - mostBehind; more > 0 {
 		last = append(last, "and "+text.Count(more, "more lock")+".")
 	}
 	if f.Blocks > f.Waiters {
-		last = append(last, text.Number(f.Blocks)+" wait in all.")
+		last = append(last, text.Number(f.Blocks)+f.say(" {wait|waited} in all."))
 	}
 	if f.Kind != Deadlock && !f.IsVictim() { // those say so already
 		last = append(last, chainIsNoProof)
 	}
-	c.add("behind", f.inItsTense(strings.Join(last, " ")))
+	c.add("behind", strings.Join(last, " "))
 	return others
 }
 

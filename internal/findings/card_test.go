@@ -197,6 +197,8 @@ func TestTheCardOfAClosedIncidentTellsOfThePast(t *testing.T) {
 			assert.NotRegexp(t, present, cardOf(later, finding).Headline)
 		}
 	}
+	const oddName = "a is stuck behind {b|c}"
+	assert.Equal(t, "an ACL hid /"+oddName, cardOf(later, Finding{Kind: "unreadable", Path: "/" + oddName}).Headline)
 	other := Finding{Kind: MixedClients, Path: "/a", Message: "Two hold it.", Advice: "Use one client."}
 	assert.Regexp(t, `what As of \d\d:\d\d:\d\d: Two hold it. do It is over. If it comes back: Use one client.`, flat(cardOf(later, other)))
 }

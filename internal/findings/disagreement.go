@@ -94,7 +94,7 @@ func serversDisagree(lock string, d model.Disagreement) Finding {
 		odd = notOn
 	}
 	f := Finding{Kind: ServersDisagree, Severity: Critical, Path: lock, Incident: odd}
-	f.Headline = "the servers disagree on the queue of " + lock
+	f.setHeadline("the servers {disagree|disagreed} on the queue of %s", lock)
 	node := path.Base(d.Path)
 	if d.Stat.Owner != 0 {
 		node += " of session " + d.Stat.Owner.String()

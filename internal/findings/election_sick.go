@@ -114,7 +114,7 @@ func (x *examination) noStandby(path string, lock *model.Lock, withdrawn []profi
 	process := x.view.Process(last.Session, last.Host, lock.Recipe().ID)
 	f := Finding{Kind: NoStandby, Severity: Info, Path: path, Recipe: lock.Recipe().Title}
 	f.Session, f.Host, f.Process = process.Session, process.Host, process
-	f.Headline = path + " has a leader and no standby"
+	f.setHeadline("%s {has|had} a leader and no standby", path)
 	f.Why = fmt.Sprintf("%s left and did not stand again, though the session lives on.", text.Count(len(withdrawn), "candidate"))
 	f.Message = fmt.Sprintf("Nobody would take over from the leader, %s. %s The last was %s, at %s.",
 		x.view.Member(&lock.Queue()[0]).Describe(), f.Why, process.Describe(), when.Format(last.Left))

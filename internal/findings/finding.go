@@ -67,6 +67,8 @@ type Finding struct {
 	Message, Advice string
 	// Headline is the first line of the finding's card. If it is "", the card makes one from the other fields.
 	Headline string
+	// pastHeadline takes its place once the finding is over, unless it is "".
+	pastHeadline string
 	// Why is a short sentence for the card: what the recipe says, what the verdict rests on, or that it is an inference.
 	Why string
 	// Recipe is the title of the lock's recipe, or "".

@@ -184,7 +184,7 @@ func (r *Recurrence) words() string {
 	}
 	whole := r.Until.Sub(r.Since)
 	span := text.Duration(whole)
-	if missesMuch := r.Judged < whole-whole/20; missesMuch {
+	if missesMuch := whole-r.Judged > max(whole/20, time.Minute); missesMuch {
 		span = fmt.Sprintf("the %s known of %s", text.Duration(r.Judged), span)
 	}
 	if r.MadeUp {

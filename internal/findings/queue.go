@@ -107,10 +107,10 @@ func isLoneForeignChild(n *model.Node) bool {
 func (x *examination) loneForeignChild(n *model.Node) Finding {
 	f := Finding{
 		Kind: foreignChildKind, Path: n.Parent().Path(),
-		Headline: fmt.Sprintf("%q may block all who try for %s", n.Name(), n.Parent().Name()),
-		Message:  fmt.Sprintf("Nobody is queued just now. If this is a Curator lock, the child %q sorts first, so it blocks everyone who tries.", n.Name()),
-		Advice:   fmt.Sprintf("If attempts fail there, find what created %s and move it out of the lock's parent.", n.Path()),
+		Message: fmt.Sprintf("Nobody is queued just now. If this is a Curator lock, the child %q sorts first, so it blocks everyone who tries.", n.Name()),
+		Advice:  fmt.Sprintf("If attempts fail there, find what created %s and move it out of the lock's parent.", n.Path()),
 	}
+	f.setHeadline("%q may {block all who try|have blocked all who tried} for %s", n.Name(), n.Parent().Name())
 	shape := znode.Shape(f.Path)
 	fails := func(row profile.Row) bool { return row.Key == shape && row.GaveUp >= manyGaveUp }
 	if x.evidence.ByShape != nil && slices.ContainsFunc(x.evidence.ByShape.Rows, fails) {

@@ -35,7 +35,7 @@ func (x *examination) slowdowns(others []Finding) (found []Finding) {
 		f, cause := x.slowdown(s), firstOfHost(slow, inner)
 		if inner != s {
 			f.Host, f.Session = "", 0
-			f.Headline = fmt.Sprintf("%s is slow behind %s", s.Shape, inner.Shape)
+			f.setHeadline("%s {is|was} slow behind %s", s.Shape, inner.Shape)
 			f.Why = x.slowdownFigures(s) + fmt.Sprintf(" Its holders seem to wait for %s, which is slow too.", s.Inner)
 			f.Message = f.Why
 			f.Advice = fmt.Sprintf("Cure %s first.", inner.Shape)
@@ -131,15 +131,15 @@ func (x *examination) slowdown(s *profile.Slowdown) Finding {
 	case culprit != nil:
 		name := slowHostName(culprit)
 		f.Host, f.Session = culprit.Host, culprit.Session
-		f.Headline = fmt.Sprintf("%s is slow: the holds of %s have grown", s.Shape, name)
+		f.setHeadline("%s {is|was} slow: the holds of %s {have|had} grown", s.Shape, name)
 		cause = fmt.Sprintf("%s holds it for %s on average, usually %s.", name, text.Elapsed(culprit.Hold), text.Elapsed(culprit.UsualHold))
 		f.Advice = fmt.Sprintf("See what changed on %s: a deploy, its load, or what it calls under the lock.", name)
 	case s.HoldsGrew:
-		f.Headline = s.Shape + " is slow: its holds have grown"
+		f.setHeadline("%s {is|was} slow: its holds {have|had} grown", s.Shape)
 		cause = fmt.Sprintf("A hold takes %s on average, usually %s, and no one host stands out.", text.Elapsed(s.Now.Hold), text.Elapsed(s.Usual.Hold))
 		f.Advice = "See what all its holders share: a deploy, a database, or ZooKeeper's own latency."
 	default:
-		f.Headline = s.Shape + " is slow: more clients seem to want it"
+		f.setHeadline("%s {is|was} slow: more clients {seem|seemed} to want it", s.Shape)
 		cause = fmt.Sprintf("Holds have changed little (%s, usually %s), so more clients came: %s attempts a minute, usually %s.",
 			text.Elapsed(s.Now.Hold), text.Elapsed(s.Usual.Hold), rounded(s.Now.Attempts), rounded(s.Usual.Attempts))
 		f.Advice = "See who the new clients are. If they are to stay, do less under the lock, or split it by key."
