@@ -141,7 +141,7 @@ func (p *Profiler) packHolds(takes func(*shape) bool) packedHolds {
 	return packedHolds(c.coded())
 }
 
-// addTo joins the holds to the history of each shape. It adds none past any damage.
+// addTo joins the holds to the history of each shape.
 func (packed *packedHolds) addTo(historyOf func(shape string) *holdHistory) {
 	c := (*coded)(packed).reader()
 	shapes := c.length(0)

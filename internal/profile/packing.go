@@ -131,6 +131,7 @@ func (d *distribution) mergePacked(sums, u *unpacker, asBins bool) {
 			d.binned().add(b, count)
 			left -= count
 		}
+		d.whole -= left // damage must not leave ranks without samples
 	case asBins:
 		for b := binOf(longest); left > 0; left-- {
 			b -= bin(u.number(int64(b - zeroBin)))

@@ -3,6 +3,7 @@ package profile
 import (
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,6 +59,27 @@ func FuzzPackedMinutes(f *testing.F) {
 		packed := packedMinutes{numbers, whole.Names, whole.Sessions}
 		for m := range packed.all {
 			require.GreaterOrEqual(t, min(m.waiting, m.held, m.inInner), time.Duration(0))
+		}
+	})
+}
+
+func FuzzPackedHolds(f *testing.F) {
+	p := New(Options{})
+	for _, holds := range []int{3, 500} {
+		history := new(holdHistory)
+		for i := range holds {
+			history.add(time.Duration(i) * time.Millisecond)
+		}
+		p.shapes.of(strings.Repeat("/a", holds)).holds = history
+	}
+	whole := p.packHolds(func(*shape) bool { return true })
+	f.Add(whole[countColumn], whole[timeColumn], whole[sampleColumn], whole[textColumn])
+	f.Fuzz(func(t *testing.T, counts, times, samples, texts []byte) {
+		m := NewMemory()
+		packed := packedHolds{countColumn: counts, timeColumn: times, sampleColumn: samples, textColumn: texts}
+		packed.addTo(m.historyOf)
+		for _, history := range m.holds {
+			require.GreaterOrEqual(t, history.usual(), time.Duration(0))
 		}
 	})
 }

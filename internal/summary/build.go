@@ -8,7 +8,7 @@ import (
 )
 
 // version rises when a summary of the same part would differ. The build's revision tells that too, where there is one.
-const version = 1
+const version = 2
 
 // Build stands for the code that makes summaries. It belongs in the key of each part.
 func Build() string {
