@@ -57,7 +57,7 @@ func (a *app) move(by int, up, down tea.KeyType) {
 		a.moveInDetail(by)
 		return
 	}
-	p.moved, p.steppedAt = true, time.Now()
+	p.moved, p.steppedAt, p.awaited = true, time.Now(), ""
 	if p.reaches(by) {
 		p.setCursor(p.cursor + by)
 		return

@@ -55,6 +55,8 @@ type pane struct {
 	top int
 	// item keeps the cursor on its item while the rows move.
 	item cursorItem
+	// awaited is the id of an item that gets the cursor as soon as it is listed, or "".
+	awaited string
 	// needsSample says that item, or the stretch around it, may be outside list.
 	needsSample bool
 	// moved says that the operator chose the item.
@@ -98,6 +100,11 @@ func (p *pane) accept(s sample, scanning bool, screenRows int) bool {
 		cursor = indexOf(s.list, p.item.id)
 		if cursor < 0 {
 			return false
+		}
+	}
+	if p.awaited != "" {
+		if at := indexOf(s.list, p.awaited); at >= 0 {
+			cursor, p.awaited = at, ""
 		}
 	}
 	switch {
@@ -179,7 +186,7 @@ func (p *pane) reaches(by int) bool {
 
 // aim puts the cursor on an item that the next sample will have.
 func (p *pane) aim(item cursorItem) {
-	p.item, p.needsSample = item, true
+	p.item, p.needsSample, p.awaited = item, true, ""
 	p.moved = item != cursorItem{}
 	p.cursor, p.inDetail = 0, false
 }

@@ -198,5 +198,6 @@ func (a *app) showMoment(moved timeMoved) {
 		a.changeView(findingsView)
 		a.pane().clearFilter()
 		a.pane().aimAt(string(moved.finding.ID()))
+		a.pane().awaited = a.pane().item.id // some findings show only once the time before them has been read
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"zklocks/internal/engine"
 	"zklocks/internal/findings"
@@ -124,6 +126,33 @@ func TestKeysJumpBetweenTheIncidentsAndGapsOfTheTimeline(t *testing.T) {
 	assert.Contains(t, d.searched("n"), "at 2026-01-02 02:40:00.000")
 	assert.Contains(t, d.press("e"), "Wrote a report of 02:00:00 to 03:00:00: /home/me/report.html")
 	assert.Contains(t, d.searched("l", "NN"), "at 2026-01-02 02:10:00.000", "each press is one jump")
+}
+
+// slowToShow is a history whose finding is not there at once.
+type slowToShow struct {
+	oneHour
+	then *namespace
+}
+
+func (h slowToShow) Rewind(ctx context.Context, _ time.Time) (*engine.Engine, Past, error) {
+	past := replayed{h.then.tree, minutesAfterTwo(60)}
+	return engine.Past{}.Start(ctx, h.then.tree), past, past.Seek(ctx, past.end)
+}
+
+func (slowToShow) Search(_ context.Context, window past.Window) (*search.Result, error) {
+	episode := hangAt("/dlock/late", minutesAfterTwo(10))
+	episode.Kind, episode.Shape = "stranded", episode.Path
+	return &search.Result{From: window.Since, To: window.Until, Episodes: []findings.Episode{episode}}, nil
+}
+
+func TestAJumpSelectsItsFindingThoughThatShowsLate(t *testing.T) {
+	history := slowToShow{oneHour{t: t}, newNamespace(t)}
+	history.then.queue("/dlock/early", "web", 0)
+	d := relay(t).open(func(o *Options) { o.History = history })
+	d.searched("N")
+	require.Contains(t, d.cursor(), "early")
+	history.then.queue("/dlock/late", "web", 0)
+	d.until("the cursor on the finding", func() bool { return d.refresh() != "" && strings.Contains(d.cursor(), "late") })
 }
 
 // busyHour has 48 clients wait, and 56 during the finding.
