@@ -15,7 +15,7 @@ import (
 // thousands of rows. By default the collector would run all the time for the one, and double the memory of the other.
 // So it gets more room, up to a limit. That ends if the command must keep nearly as much, as for a million nodes.
 func tuneCollector(ctx context.Context) (undo func()) {
-	const percent, limit, mostKept = 400, 72 << 20, 52 << 20
+	const percent, limit, mostKept = 400, 76 << 20, 56 << 20
 	ctx, cancel := context.WithCancel(ctx)
 	percentBefore, limitBefore := debug.SetGCPercent(percent), debug.SetMemoryLimit(limit)
 	var watching sync.WaitGroup
