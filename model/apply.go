@@ -32,12 +32,13 @@ func (t *Tree) Apply(updates []znode.Update) error {
 	if t.ages.Skew() != t.reaper.history.skew { // before any parent keeps a verdict that rests on the old one
 		t.judgeHistory()
 	}
-	var parent *Node
+	parents := parentFinder{tree: t}
 	var newest znode.Zxid
 	var err error
 	for i := 0; i < len(updates) && err == nil; i++ {
 		u := &updates[i]
-		if parent = t.parentFor(updates, i, parent); parent == nil || parent.is(flagDenied) {
+		parent := parents.of(u)
+		if parent == nil || parent.is(flagDenied) {
 			continue
 		}
 		// Keeper's deletes do not move pzxid, so there a zxid dates nothing.
@@ -53,16 +54,23 @@ func (t *Tree) Apply(updates []znode.Update) error {
 	return err
 }
 
-// parentFor finds the parent for one of some updates, or gives nil. It takes that of the update before, which is most often the same.
-func (t *Tree) parentFor(updates []znode.Update, i int, last *Node) *Node {
-	u := &updates[i]
-	if last != nil && last != t.top && !last.is(flagGone) && u.Dir == updates[i-1].Dir {
-		return last
+// parentFinder remembers the parent for the last update, which is most often that for the next.
+type parentFinder struct {
+	tree    *Tree
+	last    *Node
+	lastDir string
+}
+
+// of gives nil if the tree lacks the parent.
+func (f *parentFinder) of(u *znode.Update) *Node {
+	if f.last != nil && !f.last.is(flagGone) && u.Dir == f.lastDir && u.Name != "" {
+		return f.last
 	}
-	if rootDir, rootName := znode.Split(t.options.Root); u.Name == rootName && u.Dir == rootDir {
-		return t.top
+	if rootDir, rootName := znode.Split(f.tree.options.Root); u.Name == rootName && u.Dir == rootDir {
+		return f.tree.top
 	}
-	return t.find(u.Dir)
+	f.last, f.lastDir = f.tree.find(u.Dir), u.Dir
+	return f.last
 }
 
 // dropRead takes out of Unread the children that came later in the same batch.

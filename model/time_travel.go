@@ -1,6 +1,7 @@
 package model
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -8,21 +9,15 @@ import (
 )
 
 // Travel moves an offline tree to another moment, earlier or later. The updates
-// are all that differs between the two, parents before their children.
-func (t *Tree) Travel(to time.Time, updates []znode.Update) error {
+// are all that differs between the two, parents before their children. They are taken while the tree is locked.
+func (t *Tree) Travel(to time.Time, updates iter.Seq[*znode.Update]) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer t.announce()
 	t.settle(true)
 	backward := to.Before(t.status.AsOf)
 	t.status.AsOf = to
-	var parent *Node
-	var err error
-	for i := 0; i < len(updates) && err == nil; i++ {
-		if parent = t.parentFor(updates, i, parent); parent != nil {
-			err = t.revisit(parent, &updates[i])
-		}
-	}
+	err := t.revisitAll(updates)
 	// Otherwise each move through a long window would sort more times than the last.
 	t.ages.CompactStamps(to)
 	t.markMovedByTime(backward)
@@ -52,6 +47,18 @@ func (t *Tree) markMovedByTime(backward bool) {
 			}
 		}
 	}
+}
+
+func (t *Tree) revisitAll(updates iter.Seq[*znode.Update]) error {
+	parents := parentFinder{tree: t}
+	for u := range updates {
+		if parent := parents.of(u); parent != nil {
+			if err := t.revisit(parent, u); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (t *Tree) revisit(parent *Node, u *znode.Update) error {

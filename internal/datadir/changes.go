@@ -31,13 +31,14 @@ func (l *changeList) of(path string, n *node) *change {
 }
 
 // sorted has each path once.
-func (l *changeList) sorted() (paths []string) {
+func (l *changeList) sorted() []string {
+	paths := make([]string, 0, len(l.changes))
 	for _, c := range l.changes {
 		if c.path != "" {
 			paths = append(paths, c.path)
 		}
 	}
-	slices.Sort(paths)
+	znode.SortByName(paths, func(path string) string { return path })
 	return slices.Compact(paths)
 }
 
@@ -63,7 +64,11 @@ func (t *tree) markRemoved(path string, n *node) {
 	if !t.notesChangesOf(path) {
 		return
 	}
-	if c := t.changes.of(path, n); c.added && t.changes.leavesOutPassing {
+	l := t.changes
+	if c := l.of(path, n); c.added && l.leavesOutPassing {
 		c.path = ""
+		if int(n.notedAt) == len(l.changes)-1 {
+			l.changes = l.changes[:n.notedAt]
+		}
 	}
 }

@@ -2,7 +2,6 @@ package datadir
 
 import (
 	"slices"
-	"strings"
 
 	"zklocks/internal/recipe"
 	"zklocks/internal/znode"
@@ -92,7 +91,7 @@ func (t *tree) contender(dir string, child namedNode) *recipe.Contender {
 		claim = t.assumingLocks.Node(dir, child.name, string(n.data), &n.stat, nil)
 	}
 	if claim.Recipe != nil && !claim.Recipe.Solo {
-		*n.queued = claim.Contender(strings.Clone(child.name), "", n.stat.Owner, n.stat.Czxid)
+		*n.queued = claim.Contender(child.name, "", n.stat.Owner, n.stat.Czxid)
 	}
 	return n.queued
 }

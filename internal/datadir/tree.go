@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"zklocks/internal/recipe"
+	"zklocks/internal/spare"
 	"zklocks/internal/znode"
 )
 
@@ -61,8 +62,10 @@ func (n *node) adopt(name string, child *node) {
 	if n.children == nil {
 		n.children = map[string]*node{}
 	}
-	// The clone lets go of the full path that name was cut from.
-	n.children[strings.Clone(name)] = child
+	if child.stat.Owner == 0 { // this lets go of the full path that name was cut from, which an owner keeps anyway
+		name = strings.Clone(name)
+	}
+	n.children[name] = child
 }
 
 type pathSet map[string]struct{}
@@ -82,6 +85,7 @@ type tree struct {
 	// These save allocations. spareChildren is empty.
 	scratchQueue, scratchLongerQueue []*recipe.Contender
 	spareChildren                    map[string]*node
+	spareNodes                       spare.List[node]
 }
 
 func newTree(root string) *tree {

@@ -186,8 +186,9 @@ func (t *tree) create(c creation, at moment) (conflict error) {
 		n, conflict = nil, errNodeIsThere
 	}
 	if n == nil {
-		n = &node{
-			stat:            znode.Stat{Czxid: at.zxid, Mzxid: at.zxid, Pzxid: at.zxid, Ctime: at.time, Mtime: at.time},
+		n = t.spareNodes.Take()
+		*n = node{
+			stat:            znode.Stat{Czxid: at.zxid, Mzxid: at.zxid, Pzxid: at.zxid, Ctime: at.time, Mtime: at.time, Owner: c.owner},
 			childrenChanged: at.time,
 		}
 		n.setData(c.data)
@@ -232,6 +233,9 @@ func (t *tree) remove(path string, at moment) {
 		parent.lastChild = znode.FormerChild{Name: strings.Clone(name), Owner: n.stat.Owner}
 	}
 	t.markRemoved(path, n)
+	if !t.mustBeUndoable() {
+		t.spareNodes.Put(n)
+	}
 }
 
 func (t *tree) childrenChanged(dir string, parent *node, at moment) {

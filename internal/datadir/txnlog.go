@@ -165,7 +165,8 @@ type frameReader struct {
 	in   *bufio.Reader
 
 	header frameHeader
-	rest   []byte
+	// rest is that of the last frame. It lies in the buffer, or in large.
+	rest, large []byte
 }
 
 func (r *frameReader) seek(offset int64) {
@@ -175,7 +176,8 @@ func (r *frameReader) seek(offset int64) {
 // read takes the next frame, which is at offset.
 func (r *frameReader) read(offset int64) (frameState, error) {
 	r.header = frameHeader{}
-	_, err := io.ReadFull(r.in, r.header[:])
+	header, err := r.take(frameHeaderSize)
+	copy(r.header[:], header)
 	if r.header == (frameHeader{}) {
 		return frameAbsent, unlessEnd(err)
 	}
@@ -186,16 +188,33 @@ func (r *frameReader) read(offset int64) (frameState, error) {
 		return frameBroken, nil
 	}
 	size := int(r.header.size() - frameHeaderSize)
-	if size > logBufferSize { // a damaged length must not cost megabytes of reading
-		var mark [1]byte
-		if _, err := r.file.ReadAt(mark[:], offset+r.header.size()-1); err != nil || mark[0] != endMark {
-			return frameBroken, unlessEnd(err)
-		}
+	if size > logBufferSize {
+		return r.readLarge(offset, size)
 	}
-	r.rest = slices.Grow(r.rest[:0], size)[:size]
-	if _, err := io.ReadFull(r.in, r.rest); err != nil {
+	if r.rest, err = r.take(size); err != nil {
 		return frameBroken, unlessEnd(err)
 	}
+	return r.header.check(r.rest), nil
+}
+
+// take gives the next bytes where they lie in the buffer, or fewer and an error.
+func (r *frameReader) take(count int) ([]byte, error) {
+	taken, err := r.in.Peek(count)
+	_, _ = r.in.Discard(len(taken)) // cannot fail after Peek
+	return taken, err
+}
+
+// readLarge takes the rest of a frame that is larger than the buffer.
+func (r *frameReader) readLarge(offset int64, size int) (frameState, error) {
+	var mark [1]byte // a damaged length must not cost megabytes of reading
+	if _, err := r.file.ReadAt(mark[:], offset+r.header.size()-1); err != nil || mark[0] != endMark {
+		return frameBroken, unlessEnd(err)
+	}
+	r.large = slices.Grow(r.large[:0], size)[:size]
+	if _, err := io.ReadFull(r.in, r.large); err != nil {
+		return frameBroken, unlessEnd(err)
+	}
+	r.rest = r.large
 	return r.header.check(r.rest), nil
 }
 
@@ -230,14 +249,13 @@ func (r *frameReader) lookPast(offset int64, state frameState, finished bool) (n
 func (r *frameReader) onlyZerosFrom(offset int64) (bool, error) {
 	r.seek(offset)
 	for range searchReach / logBufferSize {
-		chunk, err := r.in.Peek(logBufferSize)
+		chunk, err := r.take(logBufferSize)
 		if bytes.Count(chunk, []byte{0}) != len(chunk) {
 			return false, nil
 		}
 		if err != nil {
 			return true, unlessEnd(err)
 		}
-		_, _ = r.in.Discard(len(chunk)) // cannot fail after Peek
 	}
 	return true, nil
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"iter"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,18 +61,27 @@ func (p *Playhead) move(change func() ([]string, error)) error {
 	p.moving.Lock()
 	defer p.moving.Unlock()
 	changed, err := change()
-	chroot := p.tree.Setup().Chroot
-	updates := make([]znode.Update, len(changed))
-	for i, path := range changed {
-		updates[i] = p.nodes.Read(path)
-		updates[i].Dir, updates[i].Name = znode.Split(znode.ClientPath(chroot, path))
-	}
-	err = cmp.Or(p.tree.Travel(p.nodes.Moment(), updates), err)
+	err = cmp.Or(p.tree.Travel(p.nodes.Moment(), p.updates(changed)), err)
 	p.tree.SetCensus(p.nodes.Census(p.tree))
 	notify(p.tree, p.nodes.Notices())
 	noteUnrecorded(p.tree, p.nodes)
 	p.profile()
 	return err
+}
+
+// updates reads each node just before the tree takes it, and looks it up again, so that it is still in the processor's cache then.
+func (p *Playhead) updates(paths []string) iter.Seq[*znode.Update] {
+	chroot := p.tree.Setup().Chroot
+	return func(yield func(*znode.Update) bool) {
+		var u znode.Update
+		for _, path := range paths {
+			u = p.nodes.Read(path)
+			u.Dir, u.Name = znode.Split(znode.ClientPath(chroot, path))
+			if !yield(&u) {
+				return
+			}
+		}
+	}
 }
 
 // profile makes a new profiler after each move, as a profiler cannot go back.
