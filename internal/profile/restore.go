@@ -16,6 +16,9 @@ func (p *Profiler) noteExisting(e *znode.Event) {
 	if pool := recipe.PoolShownBy(e.Path, e.Data); pool != "" {
 		p.pools[pool] = true
 	}
+	if len(p.existing) == cap(p.existing) { // append would grow so long a list by only a quarter
+		p.existing = slices.Grow(p.existing, len(p.existing))
+	}
 	p.existing = append(p.existing, *e)
 }
 
