@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,6 +21,18 @@ func TestTheScreenGivesAnAllClearOnlyForALock(t *testing.T) {
 	assert.NotContains(t, d.words(), "Nothing is wrong")
 	n.queue("/dlock/job", "alpha", 1)
 	d.waitFor("Nothing is wrong with the 1 lock")
+}
+
+func TestAnAllClearSaysThatASlowdownWouldNotShowUntilEnoughHasBeenHeard(t *testing.T) {
+	for heard, warns := range map[time.Duration]bool{0: true, 12 * time.Minute: true, 13 * time.Minute: false} {
+		n := newNamespace(t)
+		n.pass(heard)
+		n.queue("/dlock/job", "alpha", 1)
+		d := n.open()
+		d.press("4")
+		d.waitFor("Nothing is wrong with the 1 lock")
+		assert.Equal(t, warns, strings.Contains(d.words(), "A slowdown would not show, as that takes 13m of events."), "after %s", heard)
+	}
 }
 
 func TestAHangBehindWhichAllTimeOutIsNotCalledContention(t *testing.T) {

@@ -107,6 +107,7 @@ func (e *Examiner) takeNewLosses(all []profile.Loss) []profile.Loss {
 func (e *Examiner) evidence() (evidence findings.Evidence) {
 	heard, now := e.heard(), e.now()
 	evidence.Holds, evidence.Slowdowns = heard.Holds(), e.slowdownsNow().found
+	evidence.ShortPast = isShort(heard)
 	if past := e.earlier.Load(); past != nil {
 		past.addTo(&evidence, now, e.isOffline())
 	}
@@ -120,6 +121,15 @@ func (e *Examiner) evidence() (evidence findings.Evidence) {
 		evidence.Limits = append(evidence.Limits, model.Limit{Kind: findings.ContentionLimit, Text: "Not judged: contention, as no events were heard or recorded."})
 	}
 	return evidence
+}
+
+// isShort reports a profiler, which may be nil, that has heard too little to show a slowdown.
+func isShort(profiler *profile.Profiler) bool {
+	if profiler == nil {
+		return true
+	}
+	totals := profiler.Totals()
+	return totals.Since.IsZero() || totals.Until.Sub(totals.Since) < profile.LeastForSlowdown
 }
 
 func (e *Examiner) heard() *profile.Profiler {

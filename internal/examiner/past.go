@@ -43,6 +43,8 @@ type earlier struct {
 	byShape *profile.Report
 	// tallied is nil until the first span has been read.
 	tallied *tallied
+	// isLong says that some span had events enough to show a slowdown.
+	isLong bool
 	// unread are the spans that are left. Those up to alwaysRead are read even if no hold needs them.
 	unread     []time.Duration
 	alwaysRead time.Duration
@@ -66,6 +68,7 @@ func (past *earlier) addTo(evidence *findings.Evidence, now time.Time, offline b
 		holds = holds.UpTo(now)
 	}
 	evidence.Holds = evidence.Holds.WithEarlier(holds)
+	evidence.ShortPast = evidence.ShortPast && !past.isLong
 	if now.Sub(past.moment).Abs() < time.Minute {
 		evidence.ByShape = past.byShape
 	}
@@ -201,6 +204,7 @@ func (e *Examiner) readNextSpan(ctx context.Context, past *earlier) {
 	}
 	read := profiler.Holds()
 	past.tallied = past.tallied.withSpan(profiler.Tally(), past.moment, span)
+	past.isLong = past.isLong || !isShort(profiler)
 	reachesMoment := err == nil && past.moment.Sub(profiler.Totals().Until) <= findings.StreamLag
 	if isFirst && reachesMoment {
 		past.byShape = new(profiler.Report(profile.ByShape))

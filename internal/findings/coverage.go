@@ -7,6 +7,7 @@ import (
 
 	"zklocks/internal/planner"
 	"zklocks/internal/recipe"
+	"zklocks/internal/profile"
 	"zklocks/internal/text"
 	"zklocks/model"
 )
@@ -23,8 +24,8 @@ type Coverage struct {
 	Skipped [skipReasons]SkippedRows
 	// DoubtfulFiles: the tree is from data files with a gap, so no holder is known.
 	DoubtfulFiles bool
-	// NoPast says that only one moment was seen.
-	NoPast bool
+	// NoPast says that only one moment was seen, and ShortPast that too little was to show a slowdown.
+	NoPast, ShortPast bool
 	// Limits say what was not judged about any row.
 	Limits []model.Limit
 	// UnjudgedEnd says why the end of some long hold cannot be told from an expiry, and what would tell. It is "" if all can.
@@ -154,6 +155,14 @@ func (c *Coverage) HasUnjudgedEnd() bool { return c.unjudgedHold > 0 }
 // Complete reports that some lock was judged, and that nothing which matters was left out.
 func (c *Coverage) Complete() bool { return c.Locks > 0 && len(c.NotJudged()) == 0 }
 
+// Qualify adds to an all-clear what it cannot rule out.
+func (c *Coverage) Qualify(allClear string) string {
+	if !c.ShortPast {
+		return allClear
+	}
+	return fmt.Sprintf("%s A slowdown would not show, as that takes %s of events.", allClear, text.Duration(profile.LeastForSlowdown))
+}
+
 // Conclusion says what was judged, and then, a sentence each, what was not. It is
 // an all-clear only if there are no findings and the coverage is complete.
 func (r *Report) Conclusion() []string {
@@ -178,6 +187,7 @@ func (r *Report) Conclusion() []string {
 		if c.NoPast {
 			return []string{headline, "That is of this moment only. Slowdowns, lost locks and most sick elections take a monitor's recording, or --data-dir."}
 		}
+		headline = c.Qualify(headline)
 	default:
 		headline = fmt.Sprintf("Judged %s under %s, with no findings.", judged, root)
 	}

@@ -31,6 +31,8 @@ type Evidence struct {
 	ByShape *profile.Report
 	// Slowdowns are the shapes with far more waiting than usual, oldest first.
 	Slowdowns []profile.Slowdown
+	// ShortPast says that too few minutes of events are known for that.
+	ShortPast bool
 	// Limits say where the evidence falls short.
 	Limits []model.Limit
 
@@ -62,6 +64,7 @@ type Report struct {
 // reportWith runs the checks whose time does not grow with the number of rows, and adds the results of those whose time does.
 func (x *examination) reportWith(rows rowResults) Report {
 	rows.coverage.Limits = slices.Concat(rows.coverage.Limits, x.evidence.Limits)
+	rows.coverage.ShortPast = x.evidence.ShortPast
 	x.noteUnwatchedHolds(&rows.coverage)
 	x.noteUnjudgedEnds(&rows.coverage)
 	leaderless, perJob := x.leaderlessElections(rows.drainedElections, &rows.coverage)

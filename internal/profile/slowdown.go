@@ -24,6 +24,9 @@ const (
 	explainedMinutes = 10
 )
 
+// LeastForSlowdown is the shortest stream in which one can be found.
+const LeastForSlowdown = (usualMinutes + slowMinutes) * time.Minute
+
 // Slowdown is a shape whose waiting or giving up has been several times its usual for some minutes.
 type Slowdown struct {
 	// Lock is the one with the longest wait lately.

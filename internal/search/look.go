@@ -120,6 +120,7 @@ func (l *looker) examine(ctx context.Context, at time.Time, last bool) (changed 
 	// The result has the gaps themselves, and says so if there are no events at all.
 	report.Coverage.Limits = slices.DeleteFunc(report.Coverage.Limits, func(limit model.Limit) bool { return limit.Kind == findings.ContentionLimit })
 	l.coverage.Widen(&report.Coverage)
+	l.coverage.ShortPast = report.Coverage.ShortPast
 	changed = l.episodes.Update(report.Findings, at)
 	l.found, l.due, l.contended = report.Findings, report.Due, report.Contended
 

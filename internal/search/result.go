@@ -61,7 +61,7 @@ func (r *Result) Headline() string {
 	case !r.sawLocks():
 		return fmt.Sprintf("No lock was seen %s, so none was judged.", span)
 	case r.Complete():
-		return fmt.Sprintf("Nothing was wrong %s.", span)
+		return r.Coverage.Qualify(fmt.Sprintf("Nothing was wrong %s.", span))
 	}
 	return fmt.Sprintf("No findings in what was judged %s.", span)
 }

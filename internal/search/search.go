@@ -259,6 +259,8 @@ func (s *searcher) finish(read past.Coverage, present time.Time) {
 	slices.SortStableFunc(r.Gaps, func(a, b profile.Gap) int { return a.From.Compare(b.From) })
 
 	r.Coverage, r.Notices, r.nothingEarlier = s.coverage, read.Notices, s.nothingEarlier
+	// The last look of a long window has heard only the minutes before it, and knows the rest from the outlines.
+	r.Coverage.ShortPast = r.Coverage.ShortPast && r.To.Sub(r.From) < profile.LeastForSlowdown
 	r.Episodes, r.LeftOut = s.episodes.Finish()
 	if r.Attempts > 0 { // a lock that is held for a moment is seldom there at a look
 		r.Coverage.Locks = max(r.Coverage.Locks, 1)

@@ -55,6 +55,28 @@ func TestADeadlockOfSomeSecondsIsFoundInADay(t *testing.T) {
 	assert.Empty(t, result.Gaps)
 }
 
+func TestAnAllClearSaysIfTooLittleWasRecordedToShowASlowdown(t *testing.T) {
+	for _, c := range []struct {
+		recorded, searched time.Duration
+		says               bool
+	}{
+		{5 * time.Minute, 5 * time.Minute, true},
+		{5 * time.Minute, time.Minute, true},
+		{20 * time.Minute, time.Minute, false},
+		{5 * time.Hour, 5 * time.Hour, false},
+	} {
+		n := searchtest.New(t)
+		n.Wait(c.recorded - 10*time.Second)
+		n.Work("/dlock/a", 1, "10.0.0.1", 10, time.Second)
+		n.StopMonitor()
+		result := searchNight(t, n, past.Window{Since: n.Clock.Add(-c.searched), Until: n.Clock})
+		result.Coverage.Limits = nil // unlike logs, a recording lacks the empty parents
+		headline := result.Headline()
+		assert.Contains(t, headline, "Nothing was wrong", "%+v", c)
+		assert.Equal(t, c.says, strings.Contains(headline, "A slowdown would not show"), "%+v", c)
+	}
+}
+
 func TestAHangIsJudgedByHoldsFromBeforeTheWindow(t *testing.T) {
 	n := searchtest.New(t)
 	n.Work("/dlock/a", 1, "10.0.0.1", 60, 40*time.Millisecond)
