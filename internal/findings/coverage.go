@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"zklocks/internal/planner"
-	"zklocks/internal/recipe"
 	"zklocks/internal/profile"
+	"zklocks/internal/recipe"
 	"zklocks/internal/text"
 	"zklocks/model"
 )
