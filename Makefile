@@ -55,7 +55,7 @@ picture: build
 	scripts/setup "$(TOOLS)" tmux freeze
 	scripts/picture ./zklocks docs/demo.png
 
-# About 40 minutes. BENCH=List runs one group. BENCH=Baseline compares with the commit BASELINE, by default the last release.
+# About 45 minutes. BENCH=List runs one group. BENCH=Baseline compares with the commit BASELINE, by default the last release.
 bench: export BASELINE ?= 4f09f29
 bench: setup
 	scripts/setup "$(TOOLS)" real
