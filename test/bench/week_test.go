@@ -31,7 +31,9 @@ func BenchmarkWeek(b *testing.B) {
 				return makeUp(b, func(dir string) (week.Made, error) { return week.Record(dir, variant, length, uint64(1000+i)) })
 			}
 			w := weekRun{product: builds.own, full: record(week.Length), tenth: record(week.Length / 10)}
-			w.reading = runMetered(b, builds.baseline, io.Discard, w.full.whole("history", "--slower-than", "1h")...)
+			w.reading = medianOfThree(func() usage {
+				return runMetered(b, builds.baseline, io.Discard, w.full.whole("history", "--slower-than", "1h")...)
+			})
 			measure(b, "reading", func(b *testing.B) {
 				b.ReportMetric(w.reading.took.Seconds(), "s")
 				b.ReportMetric(float64(w.full.Attempts), "attempts")
