@@ -28,13 +28,17 @@ func (s *Show) MakeUpPast(servers []string) (past recording.Source, until time.T
 		return nil, time.Time{}
 	}
 	until = time.Now().Round(0)
+	return s.pastUntil(until, servers), until
+}
+
+func (s *Show) pastUntil(until time.Time, servers []string) recording.Source {
 	f := &fiction{root: s.stage.path(""), random: newRandom(s.seed, -1), end: until}
 	f.addWorkingDays()
 	f.addHang(until.Add(-61*time.Hour), stuckLock, 14*time.Minute)
 	f.addDeadlock(until.Add(-47*time.Hour), 6*time.Minute)
 	f.addLostLock(until.Add(-31*time.Hour), frozenLock)
 	f.addHang(until.Add(-13*time.Hour), stuckLock, 22*time.Minute)
-	return f.record(servers), until
+	return f.record(servers)
 }
 
 // fiction collects the attempts of a made-up past.

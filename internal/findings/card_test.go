@@ -217,3 +217,17 @@ func TestALastingNoteDoesNotJoinTwoHangs(t *testing.T) {
 	require.Len(t, incidents, 4)
 	assert.Equal(t, first, incidents[1].Span)
 }
+
+func TestTheLastHoldOfADeadlockIsNoSecondIncident(t *testing.T) {
+	at := func(second int) time.Time { return time.Unix(int64(1e9+second), 0) }
+	incidentsWith := func(severity Severity, holdOpens int) int {
+		cycle := Finding{Kind: Deadlock, Severity: severity, Path: "/a", Cycle: []string{"/a", "/b"}, IsCause: true}
+		hold := Finding{Kind: LongHeld, Severity: Warning, Path: "/b", IsCause: true}
+		return len(PastIncidents([]Episode{
+			{Finding: cycle, Opened: at(0), Closed: at(100)}, {Finding: hold, Opened: at(holdOpens), Closed: at(holdOpens + 1)},
+		}))
+	}
+	assert.Equal(t, 1, incidentsWith(Critical, 100))
+	assert.Equal(t, 2, incidentsWith(Critical, 200), "a later hang")
+	assert.Equal(t, 2, incidentsWith(Warning, 100), "the hang that an unproven cycle hid")
+}

@@ -48,6 +48,12 @@ func PastIncidents(episodes []Episode) (incidents []PastIncident) {
 			place, latest[id] = len(incidents), len(incidents)
 			incidents = append(incidents, PastIncident{Span: e, cause: i})
 		}
+		if e.Kind == Deadlock && e.Severity == Critical {
+			// Its holds end one by one, and those that are left for a moment are no new fault. An unproven cycle may hide a hang.
+			for _, lock := range e.Cycle {
+				latest[lock] = place
+			}
+		}
 		p := &incidents[place]
 		p.add(e)
 		if likeliestCauseFirst(&e.Finding, &episodes[p.cause].Finding) < 0 {
