@@ -5,6 +5,8 @@ import (
 	"net"
 	"strconv"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 const loopback = "127.0.0.1"
@@ -31,6 +33,19 @@ func ReservePort(t testing.TB) int {
 	}
 	t.Fatal("found no free loopback port")
 	return 0
+}
+
+// Listen waits until a reserved port is free. A process that another test is starting has a copy
+// of each listener until its exec, so one that was just closed can keep its port a moment longer.
+func Listen(t testing.TB, addr string) (listener net.Listener) {
+	t.Helper()
+	var err error
+	poll(func() bool {
+		listener, err = net.Listen("tcp", addr)
+		return err == nil
+	})
+	require.NoError(t, err)
+	return listener
 }
 
 func loopbackAddr(port int) string {

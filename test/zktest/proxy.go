@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
-
 	"zklocks/internal/wire"
 )
 
@@ -94,8 +92,7 @@ func (p *Proxy) Refuse(refuse bool) {
 			p.listener.Close()
 			p.listener = nil
 		case !refuse && p.listener == nil:
-			listener, err := net.Listen("tcp", p.Addr)
-			require.NoError(p.t, err)
+			listener := Listen(p.t, p.Addr)
 			p.listener = listener
 			p.running.Go(func() { p.accept(listener) })
 		}

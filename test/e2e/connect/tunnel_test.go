@@ -3,7 +3,6 @@ package connect_test
 import (
 	"crypto/tls"
 	"io"
-	"net"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,8 +14,7 @@ import (
 func plainTunnel(t *testing.T, server *zktest.Server) string {
 	secure, err := tls.Dial("tcp", server.SecureAddr, server.Certs.ClientConfig(t))
 	require.NoError(t, err)
-	listener, err := net.Listen("tcp", closedAddress(t))
-	require.NoError(t, err)
+	listener := zktest.Listen(t, closedAddress(t))
 	t.Cleanup(func() {
 		listener.Close()
 		secure.Close()
