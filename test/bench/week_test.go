@@ -30,22 +30,32 @@ func BenchmarkWeek(b *testing.B) {
 			record := func(length time.Duration) madeUp {
 				return makeUp(b, func(dir string) (week.Made, error) { return week.Record(dir, variant, length, uint64(1000+i)) })
 			}
-			w := weekRun{product: builds.own, full: record(week.Length), tenth: record(week.Length / 10)}
-			w.reading = medianOfThree(func() usage {
-				return runMetered(b, builds.baseline, io.Discard, w.full.whole("history", "--slower-than", "1h")...)
-			})
+			w := weekRun{builds: builds, full: record(week.Length), tenth: record(week.Length / 10)}
+			page := filepath.Join(b.TempDir(), "report.html")
+			doctor := w.ask(b, func(m madeUp) []string { return m.whole("doctor", "--json") })
+			profile := w.ask(b, func(m madeUp) []string { return m.whole("profile", "--json") })
+			compare := w.ask(b, madeUp.compareHalves)
+			report := w.ask(b, func(m madeUp) []string { return m.whole("report", "--output", page) })
+			reading := w.askAgainBesideReadings(b, doctor, profile, compare, report)
+
 			measure(b, "reading", func(b *testing.B) {
-				b.ReportMetric(w.reading.took.Seconds(), "s")
+				b.ReportMetric(reading.Seconds(), "s")
 				b.ReportMetric(float64(w.full.Attempts), "attempts")
 				b.ReportMetric(sizeOfFolder(b, w.full.dir)/(1<<20), "recording-MiB")
 			})
 			measure(b, "doctor", func(b *testing.B) {
-				answer := w.ask(b, func(m madeUp) []string { return m.whole("doctor", "--json") })
-				checkFound(b, w.full.Incidents, answer.output)
+				doctor.reportCost(b, reading)
+				checkFound(b, w.full.Incidents, doctor.full.output)
 			})
-			measure(b, "profile", func(b *testing.B) { w.ask(b, func(m madeUp) []string { return m.whole("profile", "--json") }) })
-			measure(b, "compare", func(b *testing.B) { w.ask(b, madeUp.compareHalves) })
-			measure(b, "report", func(b *testing.B) { w.measureReport(b, monitoring) })
+			measure(b, "profile", func(b *testing.B) { profile.reportCost(b, reading) })
+			measure(b, "compare", func(b *testing.B) { compare.reportCost(b, reading) })
+			measure(b, "report", func(b *testing.B) {
+				report.reportCost(b, reading)
+				w.reportCostOfSummaries(b, report.full, monitoring)
+				html, err := os.ReadFile(page)
+				require.NoError(b, err)
+				assert.Contains(b, string(html), "Waiting and holds over time")
+			})
 		})
 	}
 }
@@ -77,56 +87,66 @@ func (m madeUp) compareHalves() []string {
 
 // weekRun is one week, and a recording of the same kind that is a tenth as long.
 type weekRun struct {
-	product     zktest.Product
+	builds      buildPair
 	full, tenth madeUp
-	reading     usage
 }
+
+// question is one command, asked of both.
+type question struct{ tenth, full *answer }
 
 // answer is what a command printed, and what it cost with an empty cache and with the one that it left.
 type answer struct {
+	args          []string
 	output, cache string
-	cold, warm    usage
+	cold          usage
+	warm          []usage
 }
 
-func (w weekRun) answer(b *testing.B, args []string) answer {
-	var first strings.Builder
-	a := answer{cache: b.TempDir()}
-	a.cold = runWithCache(b, w.product, a.cache, &first, args...)
-	a.output = first.String()
-	a.warm = medianOfThree(func() usage {
-		var again strings.Builder
-		used := runWithCache(b, w.product, a.cache, &again, args...)
-		assert.Equal(b, a.output, again.String(), "the answer with a full cache")
-		return used
-	})
-	return a
+// ask does so with empty caches.
+func (w weekRun) ask(b *testing.B, args func(madeUp) []string) question {
+	askOf := func(m madeUp) *answer {
+		var output strings.Builder
+		a := &answer{args: args(m), cache: b.TempDir()}
+		a.cold = runWithCache(b, w.builds.own, a.cache, &output, a.args...)
+		a.output = output.String()
+		return a
+	}
+	return question{askOf(w.tenth), askOf(w.full)}
 }
 
-// ask reports the cost of a command, and how many times that of the tenth it is.
-func (w weekRun) ask(b *testing.B, args func(madeUp) []string) answer {
-	tenth, full := w.answer(b, args(w.tenth)), w.answer(b, args(w.full))
+// askAgainBesideReadings gives the median reading. They take turns, as a shared machine's speed drifts.
+func (w weekRun) askAgainBesideReadings(b *testing.B, questions ...question) time.Duration {
+	return medianOfThree(func() usage {
+		for _, q := range questions {
+			for _, a := range []*answer{q.tenth, q.full} {
+				var output strings.Builder
+				a.warm = append(a.warm, runWithCache(b, w.builds.own, a.cache, &output, a.args...))
+				assert.Equal(b, a.output, output.String(), "the answer with a full cache")
+			}
+		}
+		return runMetered(b, w.builds.baseline, io.Discard, w.full.whole("history", "--slower-than", "1h")...)
+	}).took
+}
+
+// reportCost also tells how many times that of the tenth it is.
+func (q question) reportCost(b *testing.B, reading time.Duration) {
 	report := func(cache string, tenth, full usage) {
-		b.ReportMetric(full.took.Seconds()/w.reading.took.Seconds(), cache+"-readings")
+		b.ReportMetric(full.took.Seconds()/reading.Seconds(), cache+"-readings")
 		b.ReportMetric(float64(full.peak>>20), cache+"-MiB")
 		b.ReportMetric(full.took.Seconds()/tenth.took.Seconds(), cache+"-x-tenth")
 	}
-	report("cold", tenth.cold, full.cold)
-	report("warm", tenth.warm, full.warm)
-	b.ReportMetric(full.warm.took.Seconds(), "warm-s")
-	return full
+	warm := medianUsage(q.full.warm)
+	report("cold", q.tenth.cold, q.full.cold)
+	report("warm", medianUsage(q.tenth.warm), warm)
+	b.ReportMetric(warm.took.Seconds(), "warm-s")
 }
 
-// measureReport also tells what the summaries cost, as a report needs all that is in them.
+// reportCostOfSummaries takes a report, which needs all that is in them.
 // The CPU time of making them includes that of reading the recording.
-func (w weekRun) measureReport(b *testing.B, monitoringAnAttempt time.Duration) {
-	file := filepath.Join(b.TempDir(), "report.html")
-	a := w.ask(b, func(m madeUp) []string { return m.whole("report", "--output", file) })
-	page, err := os.ReadFile(file)
-	require.NoError(b, err)
-	assert.Contains(b, string(page), "Waiting and holds over time")
-	making, monitoring := a.cold.cpu-a.warm.cpu, monitoringAnAttempt*time.Duration(w.full.Attempts)
+func (w weekRun) reportCostOfSummaries(b *testing.B, report *answer, monitoringAnAttempt time.Duration) {
+	making, monitoring := report.cold.cpu-medianUsage(report.warm).cpu, monitoringAnAttempt*time.Duration(w.full.Attempts)
 	b.ReportMetric(100*making.Seconds()/monitoring.Seconds(), "summaries-%of-monitor-cpu")
-	b.ReportMetric(100*sizeOfFolder(b, a.cache)/sizeOfFolder(b, w.full.dir), "summaries-%of-recording")
+	b.ReportMetric(100*sizeOfFolder(b, report.cache)/sizeOfFolder(b, w.full.dir), "summaries-%of-recording")
 }
 
 // cpuToMonitor is what a monitor that records spends on one attempt. A quieter server would cost it more for each.
