@@ -91,7 +91,7 @@ type weekRun struct {
 	full, tenth madeUp
 }
 
-// question is one command, asked of both.
+// question has one command's answers for the week and for its tenth.
 type question struct{ tenth, full *answer }
 
 // answer is what a command printed, and what it cost with an empty cache and with the one that it left.
@@ -102,7 +102,7 @@ type answer struct {
 	warm          []usage
 }
 
-// ask does so with empty caches.
+// ask runs a command once on each recording, with an empty cache.
 func (w weekRun) ask(b *testing.B, args func(madeUp) []string) question {
 	askOf := func(m madeUp) *answer {
 		var output strings.Builder
@@ -114,7 +114,8 @@ func (w weekRun) ask(b *testing.B, args func(madeUp) []string) question {
 	return question{askOf(w.tenth), askOf(w.full)}
 }
 
-// askAgainBesideReadings gives the median reading. They take turns, as a shared machine's speed drifts.
+// askAgainBesideReadings adds three runs with a full cache to each answer, and gives the median of three readings.
+// The runs and the readings take turns, as a shared machine's speed drifts.
 func (w weekRun) askAgainBesideReadings(b *testing.B, questions ...question) time.Duration {
 	return medianOfThree(func() usage {
 		for _, q := range questions {
@@ -128,7 +129,7 @@ func (w weekRun) askAgainBesideReadings(b *testing.B, questions ...question) tim
 	}).took
 }
 
-// reportCost also tells how many times that of the tenth it is.
+// reportCost gives the week's time in readings, and as a multiple of the tenth's.
 func (q question) reportCost(b *testing.B, reading time.Duration) {
 	report := func(cache string, tenth, full usage) {
 		b.ReportMetric(full.took.Seconds()/reading.Seconds(), cache+"-readings")
@@ -141,7 +142,7 @@ func (q question) reportCost(b *testing.B, reading time.Duration) {
 	b.ReportMetric(warm.took.Seconds(), "warm-s")
 }
 
-// reportCostOfSummaries takes a report, which needs all that is in them.
+// reportCostOfSummaries goes by the report command, which makes every kind of summary.
 // The CPU time of making them includes that of reading the recording.
 func (w weekRun) reportCostOfSummaries(b *testing.B, report *answer, monitoringAnAttempt time.Duration) {
 	making, monitoring := report.cold.cpu-medianUsage(report.warm).cpu, monitoringAnAttempt*time.Duration(w.full.Attempts)
