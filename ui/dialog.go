@@ -188,7 +188,7 @@ func (a *app) pressInQuestion(d *dialog, msg tea.KeyMsg) tea.Cmd {
 	q := d.question
 	d.feedback = ""
 	switch {
-	case msg.Type == tea.KeyEsc || msg.Alt:
+	case msg.Type == tea.KeyEsc:
 		d.question = nil
 	case msg.Type == tea.KeyEnter:
 		result, err := q.answer(q.input.Value())
@@ -202,20 +202,17 @@ func (a *app) pressInQuestion(d *dialog, msg tea.KeyMsg) tea.Cmd {
 	return nil
 }
 
-// confirmedBy accepts only a key pressed by itself: not Enter alone, and not a y in a burst of keys.
-func (d *dialog) confirmedBy(pressed string) bool {
-	if d.phrase == "" {
-		return d.confirm != nil && pressed == "y"
-	}
-	typed := strings.NewReplacer(",", "").Replace(d.input.Value())
-	return d.canConfirm() && pressed == "enter" && typed == d.phrase
+// confirmedByKey accepts only a y pressed by itself, not one in a burst of keys or a paste.
+func (d *dialog) confirmedByKey(msg tea.KeyMsg) bool {
+	return d.confirm != nil && d.phrase == "" && d.question == nil && !msg.Paste && msg.String() == "y"
 }
 
-// pressInDialog ignores a paste, so that a paste never confirms.
+func (d *dialog) phraseIsTyped() bool {
+	return d.canConfirm() && d.phrase != "" && strings.ReplaceAll(d.input.Value(), ",", "") == d.phrase
+}
+
+// pressInDialog takes one key, which may be one of a burst.
 func (a *app) pressInDialog(d *dialog, msg tea.KeyMsg) tea.Cmd {
-	if msg.Paste {
-		return nil
-	}
 	if d.question != nil {
 		return a.pressInQuestion(d, msg)
 	}
@@ -228,12 +225,12 @@ func (a *app) pressInDialog(d *dialog, msg tea.KeyMsg) tea.Cmd {
 	if d.ticks != nil && d.pressInTicks(pressed) {
 		return nil
 	}
-	cancels := msg.Type == tea.KeyEsc || msg.Alt || pressed == "n" || pressed == "q"
+	cancels := msg.Type == tea.KeyEsc || pressed == "n" || pressed == "q"
 	dismisses := !d.writes() && (pressed == "?" || pressed == "enter")
 	switch {
 	case cancels, dismisses:
 		return a.closeDialog(nil)
-	case d.confirmedBy(pressed):
+	case pressed == "enter" && d.phraseIsTyped():
 		return a.closeDialog(d.confirmation())
 	case pressed == "enter":
 		d.feedback = ""

@@ -212,7 +212,7 @@ func (in *inspector) dialog(t *theme.Theme) *dialog {
 	d.keys = []dialogKey{
 		{hint{"x", "as " + in.forms[1].name}, func(a *app) tea.Cmd {
 			in.forms = append(slices.Clone(in.forms[1:]), in.forms[0])
-			a.openDialog(in.dialog(t))
+			a.mode = in.dialog(t) // the same dialog to the operator, so keys typed ahead stay
 			return nil
 		}},
 		{hint{"y", "copy the data"}, func(a *app) tea.Cmd {

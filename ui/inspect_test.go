@@ -40,6 +40,17 @@ func TestInspectorShowsAllOfANode(t *testing.T) {
 	assert.NotContains(t, d.press("Esc"), "Children")
 }
 
+func TestKeysThatArriveTogetherWorkInADialog(t *testing.T) {
+	n := newNamespace(t)
+	n.create("/dlock/a", "first", 0)
+	n.create("/dlock/b", "\x00"+strings.Repeat("line\n", 100)+"the end", 0)
+	d := n.open(n.inspectable)
+	require.Contains(t, d.press("i"), "first")
+	require.Contains(t, d.press("qji"), "as hex", "the keys after the one that closes it go to the list")
+	assert.Contains(t, d.press("xG"), "the end")
+	assert.NotContains(t, d.press("kkk"), "the end")
+}
+
 func TestInspectorKeepsBinaryDataInert(t *testing.T) {
 	n := newNamespace(t)
 	n.queue("/dlock/job", "\x1b[2J\xff", holderSession)

@@ -34,7 +34,9 @@ func (a *app) receiveKey(msg tea.KeyMsg) tea.Cmd {
 	}
 	switch mode := a.mode.(type) {
 	case *dialog:
-		return a.pressInDialog(mode, msg)
+		if mode.confirmedByKey(msg) {
+			return a.closeDialog(mode.confirmation())
+		}
 	case *Picker:
 		return a.pressInPicker(mode, msg)
 	case *waiting:
@@ -49,7 +51,7 @@ func (a *app) receiveKey(msg tea.KeyMsg) tea.Cmd {
 			return nil
 		}
 	}
-	if !msg.Paste || a.takesText() {
+	if !msg.Paste || a.takesText() { // so a paste never confirms
 		a.typedAhead = append(a.typedAhead, splitKeys(msg)...)
 		a.typedAhead = a.typedAhead[:min(len(a.typedAhead), maxTypedAhead)]
 	}
@@ -81,14 +83,21 @@ func (a *app) takesText() bool {
 	return false
 }
 
-// pressTypedAhead handles keys in order, until one has to wait. While the list on
-// screen is not the one that was asked for, a key would act on the wrong row.
+// readyForKey is false while the list on screen is not the one that was asked for, as a key would act on the wrong row.
+func (a *app) readyForKey() bool {
+	_, inDialog := a.mode.(*dialog)
+	return inDialog || a.takesText() || a.mode == browsing{} && a.listIsCurrent()
+}
+
+// pressTypedAhead handles keys in order, until one has to wait.
 func (a *app) pressTypedAhead() tea.Cmd {
 	var commands []tea.Cmd
-	for len(a.typedAhead) > 0 && (a.takesText() || a.mode == browsing{} && a.listIsCurrent()) {
+	for len(a.typedAhead) > 0 && a.readyForKey() {
 		key := a.typedAhead[0]
 		a.typedAhead = a.typedAhead[1:]
 		switch mode := a.mode.(type) {
+		case *dialog:
+			commands = append(commands, a.pressInDialog(mode, key))
 		case *filtering:
 			commands = append(commands, a.pressInFilter(mode, key))
 		case *prompt:
