@@ -12,17 +12,18 @@ const maxDatedQueue = 256
 
 // handOver dates those who waited until a node left, and now hold. A child that the snapshot
 // already lacked may have been ahead of any holder, so then their dates are withdrawn.
-func (t *tree) handOver(dir string, parent *node, left namedNode, at moment) {
-	if len(parent.children) == 0 || len(parent.children) > maxDatedQueue {
+// The children are those that the parent had just after the departure.
+func (t *tree) handOver(dir string, parent *node, children map[string]*node, left childMove) {
+	if len(children) == 0 || len(children) > maxDatedQueue {
 		return
 	}
-	queue := t.queueIn(dir, parent)
+	queue := t.queueIn(dir, children)
 	if len(queue.Contenders) == 0 {
 		return
 	}
 	var waited []*recipe.Contender
 	if left.node != nil {
-		waited = t.waitersWith(queue, t.contender(dir, left))
+		waited = t.waitersWith(queue, t.contender(dir, left.namedNode))
 	}
 	judgeAnew(queue)
 	for _, c := range queue.Contenders {
@@ -30,10 +31,13 @@ func (t *tree) handOver(dir string, parent *node, left namedNode, at moment) {
 			continue
 		}
 		path, holder := znode.Join(dir, c.Name), parent.children[c.Name]
+		if holder != children[c.Name] { // it has gone since
+			continue
+		}
 		t.save(path, holder)
 		holder.becameFirst = 0
 		if left.node != nil {
-			holder.becameFirst = max(at.time, holder.stat.Ctime)
+			holder.becameFirst = max(left.at.time, holder.stat.Ctime)
 		}
 		t.markChanged(path, holder)
 	}
@@ -59,11 +63,11 @@ func judgeAnew(queue recipe.Queue) {
 	recipe.Judge(queue)
 }
 
-// queueIn gives the queue in a parent. It is valid until the next call.
-func (t *tree) queueIn(dir string, parent *node) recipe.Queue {
+// queueIn gives the queue among the children of a parent. It is valid until the next call.
+func (t *tree) queueIn(dir string, children map[string]*node) recipe.Queue {
 	queue := recipe.Queue{Contenders: t.scratchQueue[:0]}
 	var others []recipe.Child
-	for name, child := range parent.children {
+	for name, child := range children {
 		if c := t.contender(dir, namedNode{name, child}); c.Recipe != nil {
 			queue.Contenders = append(queue.Contenders, c)
 		} else {

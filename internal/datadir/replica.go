@@ -76,6 +76,7 @@ func (r *replica) follow(a *archive, changes *changeList) error {
 // replay needs the logs to be listed before it is called. The server finishes a log
 // before it begins the next, so only the last of them can still grow.
 func (r *replica) replay(ctx context.Context, a *archive) error {
+	defer r.tree.dateHolders()
 	r.gap = ""
 	logs := logsFrom(a.logs, r.applied)
 	for i, log := range logs {
@@ -171,6 +172,9 @@ func (r *replica) take(x txn) {
 	}
 	r.applied = x.zxid
 	x.cause = r.tree.sessions.causeOf(&x)
+	if r.tree.undo.beginsToRecordWith(x.moment) {
+		r.tree.dateHolders()
+	}
 	r.tree.undo.begin(before, x)
 	if x.op == wire.OpCreateSession || x.op == wire.OpCloseSession {
 		r.tree.saveSession(x.session)

@@ -19,6 +19,8 @@ type node struct {
 	childrenChanged znode.Millis
 	becameFirst     znode.Millis
 	kind            znode.NodeType
+	// crowded says that children has outgrown a small map.
+	crowded bool
 	// notedAt is where a changeList may have it.
 	notedAt int32
 	// queued is set once the node has been asked for its place in a queue.
@@ -42,13 +44,14 @@ func (n *node) setData(data []byte) {
 // removeChild lets go of the map once it is empty, as most parents stay so, and a map never shrinks.
 func (t *tree) removeChild(parent *node, name string) {
 	const mostInSmallMap = 8
+	parent.crowded = parent.crowded || len(parent.children) > mostInSmallMap
 	if delete(parent.children, name); len(parent.children) > 0 {
 		return
 	}
-	if creates := parent.stat.Cversion; creates >= 0 && creates <= mostInSmallMap {
+	if !parent.crowded {
 		t.spareChildren = parent.children
 	}
-	parent.children = nil
+	parent.children, parent.crowded = nil, false
 }
 
 func (t *tree) addChild(parent *node, name string, child *node) {
@@ -78,6 +81,8 @@ type tree struct {
 	classifier, assumingLocks *recipe.Classifier
 	sessions                  sessions
 	ephemerals                map[znode.SessionID]pathSet
+	// undated is by parent. It is empty except during a replay.
+	undated map[*node]*turnover
 	// changes is nil unless they are wanted.
 	changes *changeList
 	// undo is nil unless the tree may have to go back.
@@ -95,6 +100,7 @@ func newTree(root string) *tree {
 		assumingLocks: recipe.NewClassifier(recipe.Setup{AssumeLock: func(string) bool { return true }}),
 		top:           &node{kind: znode.TypePersistent},
 		sessions:      sessions{},
+		undated:       map[*node]*turnover{},
 		ephemerals:    map[znode.SessionID]pathSet{},
 	}
 }

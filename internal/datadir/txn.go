@@ -183,6 +183,7 @@ func (t *tree) create(c creation, at moment) (conflict error) {
 	}
 	n := parent.children[name]
 	if n != nil && n.stat.Czxid < at.zxid {
+		t.dateHolders()
 		n, conflict = nil, errNodeIsThere
 	}
 	if n == nil {
@@ -200,6 +201,7 @@ func (t *tree) create(c creation, at moment) (conflict error) {
 		}
 		t.saveChild(c.path, parent)
 		t.addChild(parent, name, n)
+		t.noteMove(dir, parent, childMove{namedNode{name, n}, false, at})
 	}
 	if n.stat.Czxid == at.zxid {
 		n.kind, n.stat.Owner = c.kind, c.owner
@@ -219,23 +221,19 @@ func (t *tree) remove(path string, at moment) {
 	t.childrenChanged(dir, parent, at)
 	n := parent.children[name]
 	if n == nil || n.stat.Czxid > at.zxid {
-		t.handOver(dir, parent, namedNode{}, at)
+		t.noteMove(dir, parent, childMove{left: true, at: at})
 		return
 	}
 	t.saveChild(path, parent)
 	t.noteEvent(znode.Deleted, path, n)
 	delete(t.ephemerals[n.stat.Owner], path)
 	t.removeChild(parent, name)
-	if n.stat.Owner != 0 {
-		t.handOver(dir, parent, namedNode{name, n}, at)
-	}
 	if len(parent.children) == 0 {
 		parent.lastChild = znode.FormerChild{Name: strings.Clone(name), Owner: n.stat.Owner}
 	}
 	t.markRemoved(path, n)
-	if !t.mustBeUndoable() {
-		t.spareNodes.Put(n)
-	}
+	delete(t.undated, n) // it can have children if the snapshot had later ones
+	t.noteMove(dir, parent, childMove{namedNode{name, n}, true, at})
 }
 
 func (t *tree) childrenChanged(dir string, parent *node, at moment) {

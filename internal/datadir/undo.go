@@ -34,7 +34,7 @@ type step struct {
 	bytes  int
 }
 
-// undoLog has the latest steps. Its begin and end do nothing on nil.
+// undoLog has the latest steps. It may be nil for begin, end and beginsToRecordWith.
 type undoLog struct {
 	// A transaction that the snapshot may already hold cannot be undone. Recording starts after those.
 	overlap   overlap
@@ -46,6 +46,10 @@ type undoLog struct {
 	// floor is the earliest place that undoing reaches. Trimmed says that the snapshot reaches further.
 	floor   moment
 	trimmed bool
+}
+
+func (u *undoLog) beginsToRecordWith(m moment) bool {
+	return u != nil && !u.recording && u.overlap.excludes(m)
 }
 
 func (u *undoLog) begin(before replicaState, x txn) {
