@@ -187,10 +187,10 @@ func (d *dialog) prompt(t *theme.Theme) string {
 func (a *app) pressInQuestion(d *dialog, msg tea.KeyMsg) tea.Cmd {
 	q := d.question
 	d.feedback = ""
-	switch {
-	case msg.Type == tea.KeyEsc:
+	switch msg.Type {
+	case tea.KeyEsc:
 		d.question = nil
-	case msg.Type == tea.KeyEnter:
+	case tea.KeyEnter:
 		result, err := q.answer(q.input.Value())
 		if err == nil {
 			return a.closeDialog(result)
