@@ -144,5 +144,5 @@ func worstFirst(a, b Finding) int {
 	if order := cmp.Or(cmp.Compare(b.Severity, a.Severity), b.order.blocks-a.order.blocks, a.order.place-b.order.place); order != 0 {
 		return order
 	}
-	return cmp.Or(b.Count-a.Count, cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path), cmp.Compare(a.lostBy, b.lostBy))
+	return cmp.Or(b.Count-a.Count, cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Shape, b.Shape), cmp.Compare(a.lostBy, b.lostBy))
 }

@@ -162,12 +162,22 @@ func (p *Profiler) Report(by Grouping) Report {
 	p.mu.Unlock()
 
 	all.limits.heaviestOnly = p.options.HeaviestOnly
-	for i := range open {
-		open[i].hostMayChange = false // it is too late for this report
-		all.add(&open[i], start)
+	for _, a := range inSteadyOrder(open) {
+		a.hostMayChange = false // it is too late for this report
+		all.add(a, start)
 	}
 	report.setRows(all, p.options.Takes)
 	return report
+}
+
+// inSteadyOrder keeps the order of a map from deciding between two locks or holders with the same waiting.
+func inSteadyOrder(attempts []Attempt) []*Attempt {
+	ordered := make([]*Attempt, len(attempts))
+	for i := range attempts {
+		ordered[i] = &attempts[i]
+	}
+	slices.SortStableFunc(ordered, func(a, b *Attempt) int { return cmp.Compare(a.Lock, b.Lock) })
+	return ordered
 }
 
 // withWaiting gives the periods with only the rows that had waiting in any of them, or have an open attempt.

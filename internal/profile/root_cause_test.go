@@ -96,3 +96,17 @@ func TestBlameGoesDownALongChain(t *testing.T) {
 	r.pass(time.Minute)
 	assert.Equal(t, map[znode.SessionID]int{1: 60 * sessions}, r.blamed())
 }
+
+func TestEqualWaitsAreAlwaysToldAlike(t *testing.T) {
+	r := listening(t)
+	for i := range znode.SessionID(10) {
+		r.create(fmt.Sprintf("/l/%d/%s#", uint64(i), mutex), 1+i)
+		r.create(fmt.Sprintf("/l/%d/%s#", uint64(i), mutex), 100+i)
+	}
+	r.pass(time.Minute)
+	for range 10 {
+		row := r.row(profile.ByShape, "/l/*")
+		assert.Equal(t, "/l/0", row.WaitedAt.Name)
+		assert.EqualValues(t, 1, row.Behind.Session)
+	}
+}
