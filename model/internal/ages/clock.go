@@ -22,9 +22,11 @@ type clock struct {
 	sorted []moment
 	// steps is as much of sorted as has not changed, made to rise in time as well as in zxid.
 	steps []moment
-	// These remember the last call. A scan's next node is of about the same age, so they save most lookups.
-	lastSlot   znode.Millis
-	lastZxid   znode.Zxid
+	// The next node is most often of about the same age as the last, so these save most lookups.
+	// open is the moment of openSlot, which slots lacks while isUnsaved.
+	open       moment
+	openSlot   znode.Millis
+	isUnsaved  bool
 	lastAnswer int
 }
 
@@ -42,17 +44,22 @@ const (
 
 func (c *clock) add(m moment, now znode.Millis) {
 	width := bits.Len64(uint64(max(now-m.at, 0) / slotsPerAge))
-	slot := m.at >> width << width
-	if slot == c.lastSlot && m.zxid <= c.lastZxid {
+	if slot := m.at >> width << width; slot != c.openSlot {
+		c.save()
+		c.open, c.openSlot = c.slots[slot], slot
+	}
+	if m.zxid > c.open.zxid || c.open == (moment{}) {
+		c.open, c.isUnsaved = moment{m.zxid, max(m.at, c.open.at)}, true
+	}
+}
+
+func (c *clock) save() {
+	if !c.isUnsaved {
 		return
 	}
-	old, taken := c.slots[slot]
-	c.lastSlot, c.lastZxid = slot, old.zxid
-	if taken && m.zxid <= old.zxid {
-		return
-	}
-	m.at = max(m.at, old.at)
-	c.slots[slot] = m
+	m := c.open
+	old, taken := c.slots[c.openSlot]
+	c.slots[c.openSlot], c.isUnsaved = m, false
 	if c.sorted == nil {
 		return
 	}
@@ -74,7 +81,7 @@ func (c *clock) compact(now znode.Millis) {
 	if len(c.slots) > maxSlots {
 		steps := c.inOrder()
 		clear(c.slots)
-		c.sorted, c.steps, c.lastZxid = nil, nil, 0
+		c.sorted, c.steps, c.open = nil, nil, moment{}
 		for _, m := range steps {
 			c.add(m, now)
 		}
@@ -82,6 +89,7 @@ func (c *clock) compact(now znode.Millis) {
 }
 
 func (c *clock) inOrder() []moment {
+	c.save()
 	if c.sorted == nil {
 		c.sorted = slices.SortedFunc(maps.Values(c.slots), compareMoments)
 	}
