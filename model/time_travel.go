@@ -50,10 +50,10 @@ func (t *Tree) markMovedByTime(backward bool) {
 }
 
 func (t *Tree) revisitAll(updates iter.Seq[*znode.Update]) error {
-	parents := parentFinder{tree: t}
+	parents, leaderNow := parentFinder{tree: t}, t.ages.LeaderTime(t.now())
 	for u := range updates {
 		if parent := parents.of(u); parent != nil {
-			if err := t.revisit(parent, u); err != nil {
+			if err := t.revisit(parent, u, leaderNow); err != nil {
 				return err
 			}
 		}
@@ -61,12 +61,12 @@ func (t *Tree) revisitAll(updates iter.Seq[*znode.Update]) error {
 	return nil
 }
 
-func (t *Tree) revisit(parent *Node, u *znode.Update) error {
+func (t *Tree) revisit(parent *Node, u *znode.Update, leaderNow znode.Millis) error {
 	if n := parent.Child(u.Name); n != nil {
 		n.stat.Mzxid, n.stat.Pzxid = -1, -1 // so that an older reading counts, and an equal one
 	}
 	if u.Answer == znode.Present {
-		t.ages.AddStat(&u.Stat, t.ages.LeaderTime(t.now()))
+		t.ages.AddStat(&u.Stat, leaderNow)
 	}
 	return t.applyOne(parent, u)
 }
@@ -78,4 +78,30 @@ func (l Lock) withoutNodes() *Lock {
 		l.queue[i].node = nil
 	}
 	return &l
+}
+
+// EmptyNode implements past.Copies.
+func (t *Tree) EmptyNode(serverPath string) (stat znode.Stat, record znode.Record, ok bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	n := t.find(znode.ClientPath(t.options.Chroot, serverPath))
+	if n == nil || n.stat.Owner != 0 {
+		return stat, record, false
+	}
+	if record.Type = n.stored.nodeType(); !n.is(flagMember) {
+		record.ChildrenChanged = n.logged
+	}
+	return n.stat, record, true
+}
+
+// ChildNames implements past.Copies.
+func (t *Tree) ChildNames(serverPath string) (names []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if n := t.find(znode.ClientPath(t.options.Chroot, serverPath)); n != nil {
+		for _, child := range n.Children() {
+			names = append(names, child.name)
+		}
+	}
+	return names
 }

@@ -282,7 +282,7 @@ func (h *randomHistory) snapshot() []byte {
 	var nodes []storedNode
 	for _, path := range slices.Sorted(maps.Keys(h.Stats))[1:] {
 		stat := h.Stats[path]
-		nodes = append(nodes, storedNode{path, stat.Czxid, stat.Pzxid, int32(stat.Creates()), stat.Owner, []byte(h.data[path])})
+		nodes = append(nodes, storedNode{path, stat.Czxid, stat.Pzxid, int32(stat.Creates()), stat.Owner, []byte(h.data[path]), 0})
 	}
 	return snapshotOf(nil, nodes...)
 }

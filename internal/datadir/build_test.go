@@ -1,6 +1,7 @@
 package datadir
 
 import (
+	"cmp"
 	"hash/adler32"
 	"slices"
 
@@ -26,6 +27,8 @@ type storedNode struct {
 	creates      int32
 	owner        znode.SessionID
 	data         []byte
+	// ctime is that of timeOf, unless it is set.
+	ctime znode.Millis
 }
 
 func snapshotOf(sessions []znode.SessionID, nodes ...storedNode) []byte {
@@ -39,7 +42,8 @@ func snapshotOf(sessions []znode.SessionID, nodes ...storedNode) []byte {
 	for _, n := range slices.Concat([]storedNode{{}}, nodes) {
 		e.Text(n.path)
 		e.Bytes(n.data)
-		for _, v := range []int64{-1, int64(n.czxid), int64(n.czxid), int64(timeOf(n.czxid)), int64(timeOf(n.czxid))} {
+		ctime := int64(cmp.Or(n.ctime, timeOf(n.czxid)))
+		for _, v := range []int64{-1, int64(n.czxid), int64(n.czxid), ctime, ctime} {
 			e.Int64(v)
 		}
 		e.Int32(0)

@@ -22,7 +22,7 @@ func assertUnpaired(t *testing.T, options Options, why string) {
 	assert.Regexp(t, why, notices)
 	record, _ := store.Lookup("/")
 	assert.True(t, record.Doubtful)
-	_, allSessions := store.Sessions()
+	_, allSessions := store.liveSessions()
 	assert.False(t, allSessions)
 }
 
@@ -76,7 +76,7 @@ func runTwin(t *testing.T, keepSession bool) twin {
 	session := znode.SessionID(conn.SessionID())
 	conn.Close()
 	zktest.Eventually(t, "the session to close", func() bool {
-		sessions, _ := open(t, Options{Dir: server.DataDir}).Sessions()
+		sessions, _ := open(t, Options{Dir: server.DataDir}).liveSessions()
 		_, alive := sessions[session]
 		return !alive
 	})

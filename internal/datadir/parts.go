@@ -176,6 +176,23 @@ func sizeAndTime(file dataFile) (int64, time.Time) {
 
 func (d *division) Parts() []past.Part { return d.parts }
 
+func (d *division) Begins() time.Time { return d.extent.From }
+
+func (d *division) ReplayedPerSecond(ctx context.Context) (float64, error) {
+	logs, until := d.listed.logs, endOfTime
+	if !d.window.Until.IsZero() {
+		until = millisOf(d.window.Until)
+	}
+	start, err := logs.locate(ctx, millisOf(d.window.Since))
+	if err != nil || start.next.zxid == 0 {
+		return 0, nameFlag(err)
+	}
+	end, err := logs.locate(ctx, until)
+	first, last := start.next, end.last
+	seconds := max(last.time.Time().Sub(first.time.Time()).Seconds(), 1)
+	return float64(logs.countBetween(first.zxid, max(first.zxid, last.zxid))) / seconds, nameFlag(err)
+}
+
 func (*division) SummaryFolders() []string { return nil }
 
 func (d *division) Events(ctx context.Context, window past.Window, yield func(*znode.Event)) (past.Coverage, error) {
@@ -199,7 +216,7 @@ func (d *division) cutAt(at znode.Millis) cut {
 
 func (d *division) Join(parts []past.Coverage) past.Coverage {
 	all := past.Together(parts)
-	all.Begins = d.extent.From
+	all.Begins = d.Begins()
 	if endsWithWindow(all, d.window) {
 		return worded(all, d.window, d.extent.To)
 	}

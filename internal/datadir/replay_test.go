@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,6 +24,15 @@ func treeOf(store *Store) map[string]walked {
 		nodes[znode.Join(dir, name)] = walked{stat, string(data)}
 	})
 	return nodes
+}
+
+// liveSessions gives their timeouts, and whether they are known to be all.
+func (s *Store) liveSessions() (timeouts map[znode.SessionID]time.Duration, all bool) {
+	timeouts = map[znode.SessionID]time.Duration{}
+	for id, session := range s.replica.tree.sessions {
+		timeouts[id] = session.timeout
+	}
+	return timeouts, s.replica.knowsAllSessions()
 }
 
 func poll(t *testing.T, store *Store) []string {
@@ -82,7 +92,7 @@ func TestSessionCloseMovesPzxidOfNodeTheSnapshotLacks(t *testing.T) {
 	})})
 	record, _ := store.Lookup("/l")
 	assert.Equal(t, znode.Record{Czxid: 1, Ctime: timeOf(1), Pzxid: 3, ChildrenChanged: timeOf(3), Type: znode.TypePersistent}, record)
-	sessions, _ := store.Sessions()
+	sessions, _ := store.liveSessions()
 	assert.Empty(t, sessions)
 }
 

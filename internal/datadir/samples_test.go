@@ -72,7 +72,7 @@ func TestSamplesGiveWhatTheirServersReported(t *testing.T) {
 			assert.Equal(t, asOf, abandoned.ChildrenChanged.Time(), "the last transaction closed its holder's session")
 			leaked, _ := store.Lookup("/dlock/early/leaked")
 			assert.WithinRange(t, leaked.ChildrenChanged.Time(), asOf.Add(-time.Minute), asOf, "from a log older than the snapshot")
-			sessions, all := store.Sessions()
+			sessions, all := store.liveSessions()
 			assert.True(t, all)
 			store.Walk(func(_, _ string, stat znode.Stat, _ []byte) {
 				if stat.Owner != 0 {

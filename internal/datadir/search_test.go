@@ -16,6 +16,16 @@ import (
 	"zklocks/internal/summary"
 )
 
+// episodeTimes leaves out the findings of rates, which are dated only to within minutes.
+func episodeTimes(result *search.Result) (all []string) {
+	for i, e := range result.Episodes {
+		if !e.IsOfRates() {
+			all = append(all, fmt.Sprint(e.Severity, e.Kind, search.When(&result.Episodes[i])))
+		}
+	}
+	return all
+}
+
 func TestASearchOfLogsIsTheSameWithSummariesAndAtEverySecond(t *testing.T) {
 	cache, options := t.TempDir(), findings.Options{LongHeld: 2 * time.Minute}
 	backend := engine.Past{Source: datadir.Files{Dir: datadir.HoursOfLogs(t, 1)}}
@@ -33,16 +43,8 @@ func TestASearchOfLogsIsTheSameWithSummariesAndAtEverySecond(t *testing.T) {
 		require.NotEmpty(t, kept)
 	}
 
-	times := func(result *search.Result) (all []string) {
-		for i, e := range result.Episodes {
-			if !e.IsOfRates() { // those are dated only to within minutes
-				all = append(all, fmt.Sprint(e.Severity, e.Kind, search.When(&result.Episodes[i])))
-			}
-		}
-		return all
-	}
 	slowly, err := search.EverySecond(t.Context(), backend, "/l", past.Window{}, options)
 	require.NoError(t, err)
-	require.Equal(t, times(slowly), times(want))
+	require.Equal(t, episodeTimes(slowly), episodeTimes(want))
 	require.Less(t, want.Looks, slowly.Looks/4)
 }

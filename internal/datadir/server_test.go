@@ -197,8 +197,8 @@ func TestFilesMatchServerKilledUnderRandomTraffic(t *testing.T) {
 			records[path] = record
 		}
 		require.Equal(t, followed, records, snapshot.path)
-		alive, _ := following.Sessions()
-		sessions, all := store.Sessions()
+		alive, _ := following.liveSessions()
+		sessions, all := store.liveSessions()
 		require.True(t, all, snapshot.path)
 		require.Equal(t, alive, sessions, snapshot.path)
 		require.NoError(t, os.Remove(snapshot.path))

@@ -3,6 +3,7 @@ package datadir
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"zklocks/internal/past"
@@ -92,15 +93,5 @@ func (s storedNodes) Moment() time.Time {
 func (storedNodes) Unrecorded() []model.Limit { return nil }
 
 func (s storedNodes) Census(tree *model.Tree) model.Census {
-	census := model.Census{
-		Gone:    map[znode.SessionID]bool{},
-		Problem: "The data files do not say where a session connects from.",
-	}
-	if sessions, known := s.Sessions(); known {
-		for id := range tree.Owners() {
-			_, alive := sessions[id]
-			census.Gone[id] = !alive
-		}
-	}
-	return census
+	return model.Census{Gone: s.Ended(maps.Keys(tree.Owners())), Problem: "The data files do not say where a session connects from."}
 }

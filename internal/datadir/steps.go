@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"zklocks/internal/past"
 	"zklocks/internal/znode"
 )
 
@@ -32,36 +33,65 @@ func (s *Store) Step(ctx context.Context, forward bool) (changed []string, err e
 
 // Seek goes to a time, or to the end of the logs that is nearest to it.
 func (s *Store) Seek(ctx context.Context, to time.Time) (changed []string, err error) {
-	return s.move(func(a *archive) error { return s.seek(ctx, a, millisOf(to)) })
+	return s.move(func(a *archive) error {
+		if arrived, err := s.playOn(ctx, a, millisOf(to)); arrived || err != nil {
+			return err
+		}
+		return s.seek(ctx, a, millisOf(to))
+	})
 }
 
-// GoOnlyForward keeps no more steps to take back.
-func (s *Store) GoOnlyForward() {
+// playOn spares a short move the search for its last transaction, which reads the logs a second time.
+// If the logs are not whole up to just after the time, it leaves the rest to seek.
+func (s *Store) playOn(ctx context.Context, a *archive, at znode.Millis) (arrived bool, err error) {
+	r, ahead := s.replica, at.Time().Sub(s.at)
+	if !s.goesOnlyForward() || r.doubtful || ahead <= 0 || ahead > time.Minute {
+		return false, nil
+	}
+	r.through, r.until = 0, at
+	err = r.replay(ctx, a)
+	arrived = r.beyondUntil == r.applied+1
+	if r.until, r.beyondUntil = 0, 0; arrived {
+		s.at = at.Time()
+		if c := &r.cursor; c.lastOffset != 0 {
+			a.landmarks.add(landmark{r.applied, position{c.zxid, c.lastOffset}, at})
+		}
+	}
+	return arrived, err
+}
+
+// GoOnlyForward implements past.Nodes. The store then looks for no new files either.
+func (s *Store) GoOnlyForward(copies past.Copies) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	s.onlyForward = true
+	s.copies = copies
 }
+
+func (s *Store) goesOnlyForward() bool { return s.copies != nil }
 
 func (s *Store) move(travel func(*archive) error) ([]string, error) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	a, err := openArchive(s.options)
-	if err != nil {
+	if err := s.listAgain(); err != nil {
 		return nil, err
-	}
-	if !slices.Equal(a.logs, s.archive.logs) || !slices.Equal(a.snapshots, s.archive.snapshots) {
-		s.archive = a
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	from, wasDoubtful := s.replica, s.replica.doubtful
-	if undo := from.tree.undo; s.onlyForward {
+	if undo := from.tree.undo; s.goesOnlyForward() {
 		*undo = undoLog{overlap: overlap{seen: endOfZxids}, floor: from.newest, trimmed: true}
+		if !wasDoubtful {
+			from.tree.forget(s.moved.changes, s.copies)
+		}
 	}
-	paths := &changeList{leavesOutPassing: true}
+	paths := &s.moved
+	paths.changes, paths.leavesOutPassing = paths.changes[:0], true
 	from.tree.changes = paths
-	err = travel(s.archive)
+	err := travel(s.archive)
 	from.tree.changes = nil
+	if s.replica != from || from.doubtful != wasDoubtful {
+		from.tree.recallAll(paths.sorted())
+	}
 	if s.replica != from {
 		root := s.options.Root
 		addDifferences(paths, root, from.tree.find(root), s.replica.tree.find(root))
@@ -70,6 +100,17 @@ func (s *Store) move(travel func(*archive) error) ([]string, error) {
 		s.replica.tree.addPaths(paths)
 	}
 	return paths.sorted(), err
+}
+
+func (s *Store) listAgain() error {
+	if s.goesOnlyForward() {
+		return nil
+	}
+	a, err := openArchive(s.options)
+	if err == nil && (!slices.Equal(a.logs, s.archive.logs) || !slices.Equal(a.snapshots, s.archive.snapshots)) {
+		s.archive = a
+	}
+	return err
 }
 
 func (s *Store) stepForward(ctx context.Context, a *archive) error {

@@ -7,11 +7,13 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"iter"
 	"path"
 	"slices"
 	"sync"
 	"time"
 
+	"zklocks/internal/past"
 	"zklocks/internal/recipe"
 	"zklocks/internal/znode"
 )
@@ -47,8 +49,9 @@ type Store struct {
 	// at is the moment of the past that is shown, if any, and archive the files that it came from.
 	at      time.Time
 	archive *archive
-	// onlyForward is guarded by turn.
-	onlyForward bool
+	// These are guarded by turn. copies is nil until GoOnlyForward, and moved is of the last move.
+	copies past.Copies
+	moved  changeList
 }
 
 // Open reads the newest valid snapshot and the transactions logged after it.
@@ -180,15 +183,17 @@ func (s *Store) Doubtful() bool {
 	return s.replica.doubtful
 }
 
-// Sessions are those alive at AsOf, with their timeouts. They are not known to
-// be all unless the logs reach AsOf, as a snapshot lists its sessions before its nodes.
-func (s *Store) Sessions() (timeouts map[znode.SessionID]time.Duration, all bool) {
+// Ended says of each session whether it was over at AsOf. It says nothing unless the logs reach AsOf, as a snapshot lists its sessions before its nodes.
+func (s *Store) Ended(ids iter.Seq[znode.SessionID]) map[znode.SessionID]bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	r := s.replica
-	timeouts = map[znode.SessionID]time.Duration{}
-	for id, session := range r.tree.sessions {
-		timeouts[id] = session.timeout
+	ended := map[znode.SessionID]bool{}
+	if r := s.replica; r.knowsAllSessions() {
+		for id := range ids {
+			ended[id] = r.tree.sessions[id] == nil
+		}
 	}
-	return timeouts, !r.doubtful && r.applied >= r.newest.zxid
+	return ended
 }
+
+func (r *replica) knowsAllSessions() bool { return !r.doubtful && r.applied >= r.newest.zxid }

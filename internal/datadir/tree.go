@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"zklocks/internal/past"
 	"zklocks/internal/recipe"
 	"zklocks/internal/spare"
 	"zklocks/internal/znode"
@@ -23,6 +24,8 @@ type node struct {
 	crowded bool
 	// notedAt is where a changeList may have it.
 	notedAt int32
+	// forgotten counts the children that only the tree's copies have.
+	forgotten int32
 	// queued is set once the node has been asked for its place in a queue.
 	queued *recipe.Contender
 	// lastChild is the one whose going left the node empty.
@@ -31,7 +34,7 @@ type node struct {
 
 func (n *node) clientStat() znode.Stat {
 	stat := n.stat
-	stat.NumChildren = int32(len(n.children))
+	stat.NumChildren = int32(n.childCount())
 	stat.Cversion = 2*stat.Cversion - stat.NumChildren
 	return stat
 }
@@ -81,6 +84,8 @@ type tree struct {
 	classifier, assumingLocks *recipe.Classifier
 	sessions                  sessions
 	ephemerals                map[znode.SessionID]pathSet
+	// copies is nil until nodes may be forgotten.
+	copies past.Copies
 	// undated is by parent. It is empty except during a replay.
 	undated map[*node]*turnover
 	// changes is nil unless they are wanted.
@@ -122,15 +127,16 @@ func (t *tree) keeps(path string) bool {
 }
 
 func (t *tree) find(path string) *node {
-	rest, absolute := strings.CutPrefix(path, "/")
-	if !absolute {
+	if path == "" || path[0] != '/' {
 		return nil
 	}
 	n := t.top
-	for n != nil && rest != "" {
-		var name string
-		name, rest, _ = strings.Cut(rest, "/")
-		n = n.children[name]
+	for begin := 1; n != nil && begin < len(path); {
+		end := begin
+		for end < len(path) && path[end] != '/' { // names of directories are too short for strings.Cut to pay
+			end++
+		}
+		n, begin = n.children[path[begin:end]], end+1
 	}
 	return n
 }

@@ -26,7 +26,7 @@ func (m childMove) mayLetIn() bool { return m.left && (m.node == nil || m.node.s
 func (t *tree) noteMove(dir string, parent *node, move childMove) {
 	undated, children := t.undated[parent], len(parent.children)
 	if undated == nil {
-		if !move.mayLetIn() || children == 0 || children > maxDatedQueue {
+		if !move.mayLetIn() || children == 0 || children > maxDatedQueue || parent.forgotten > 0 {
 			t.recycle(move)
 			return
 		}

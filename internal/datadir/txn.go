@@ -70,7 +70,7 @@ func (t *tree) apply(x txn) error {
 	case wire.OpSetData, wire.OpReconfig:
 		path, data := d.Text(), d.Bytes()
 		version := d.Int32()
-		if n := t.find(path); d.Err() == nil && n != nil && n.stat.Mzxid <= x.zxid {
+		if n := t.need(path); d.Err() == nil && n != nil && n.stat.Mzxid <= x.zxid {
 			t.save(path, n)
 			n.setData(data)
 			t.noteEvent(znode.Changed, path, n)
@@ -81,7 +81,7 @@ func (t *tree) apply(x txn) error {
 		path := d.Text()
 		skipACL(d)
 		version := d.Int32()
-		if n := t.find(path); n != nil && n.stat.Czxid <= x.zxid {
+		if n := t.need(path); n != nil && n.stat.Czxid <= x.zxid {
 			t.save(path, n)
 			n.stat.Aversion = max(n.stat.Aversion, version)
 		}
@@ -160,7 +160,7 @@ func (t *tree) parentAt(path string, at moment) (parent *node, dir, name string)
 	if name == "" || !t.keeps(path) {
 		return nil, dir, name
 	}
-	if parent = t.find(dir); parent != nil && parent.stat.Czxid > at.zxid {
+	if parent = t.need(dir); parent != nil && parent.stat.Czxid > at.zxid {
 		parent = nil
 	}
 	return parent, dir, name
@@ -193,7 +193,7 @@ func (t *tree) create(c creation, at moment) (conflict error) {
 			childrenChanged: at.time,
 		}
 		n.setData(c.data)
-		if c.owner != 0 && len(parent.children) == 0 {
+		if c.owner != 0 && parent.childCount() == 0 {
 			n.becameFirst = at.time
 		}
 		if conflict == nil {
@@ -220,6 +220,9 @@ func (t *tree) remove(path string, at moment) {
 	t.save(dir, parent)
 	t.childrenChanged(dir, parent, at)
 	n := parent.children[name]
+	if n == nil {
+		n = t.need(path)
+	}
 	if n == nil || n.stat.Czxid > at.zxid {
 		t.noteMove(dir, parent, childMove{left: true, at: at})
 		return
@@ -228,8 +231,8 @@ func (t *tree) remove(path string, at moment) {
 	t.noteEvent(znode.Deleted, path, n)
 	delete(t.ephemerals[n.stat.Owner], path)
 	t.removeChild(parent, name)
-	if len(parent.children) == 0 {
-		parent.lastChild = znode.FormerChild{Name: strings.Clone(name), Owner: n.stat.Owner}
+	if parent.childCount() == 0 {
+		parent.lastChild = znode.FormerChild{Name: name, Owner: n.stat.Owner}
 	}
 	t.markRemoved(path, n)
 	delete(t.undated, n) // it can have children if the snapshot had later ones

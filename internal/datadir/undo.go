@@ -63,8 +63,10 @@ func (u *undoLog) begin(before replicaState, x txn) {
 			u.floor = before.moment
 		}
 	}
-	x.body = nil
-	u.current, u.sawEvent = step{before: before, txn: x}, false
+	if u.sawEvent = false; u.recording {
+		x.body = nil
+		u.current = step{before: before, txn: x}
+	}
 }
 
 // end reports whether the transaction was an event. Goal is where the replay will stop, or 0.
@@ -72,7 +74,7 @@ func (u *undoLog) end(goal znode.Zxid) bool {
 	if u == nil {
 		return false
 	}
-	if len(u.current.undo) > 0 {
+	if u.recording && len(u.current.undo) > 0 {
 		u.steps = append(u.steps, u.current)
 		u.bytes += u.current.bytes
 	}

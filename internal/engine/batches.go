@@ -1,13 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"iter"
-	"slices"
 	"time"
 
 	"zklocks/internal/crash"
 	"zklocks/internal/past"
+	"zklocks/internal/summary"
 	"zklocks/internal/znode"
 )
 
@@ -22,19 +23,18 @@ type pulledStream struct {
 
 func (p *Parts) pull(ctx context.Context, window past.Window) *pulledStream {
 	s := new(pulledStream)
-	s.next, s.stop = iter.Pull(func(yield func([]znode.Event) bool) { _, s.err = inBatches(ctx, p.Events, window, yield) })
+	s.next, s.stop = iter.Pull(func(yield func([]znode.Event) bool) { _, s.err = inBatches(ctx, p.Events, window, fewBatches, yield) })
 	return s
 }
 
 // upTo goes on up to and with a time.
 func (s *pulledStream) upTo(at time.Time, apply func(...znode.Event)) error {
 	for more := true; more; s.rest, more = s.next() {
-		if later := slices.IndexFunc(s.rest, func(e znode.Event) bool { return e.Time.After(at) }); later >= 0 {
-			apply(s.rest[:later]...)
-			s.rest = s.rest[later:]
+		due := znode.UpTo(s.rest, at)
+		apply(due...)
+		if s.rest = s.rest[len(due):]; len(s.rest) > 0 {
 			return nil
 		}
-		apply(s.rest...)
 	}
 	return s.err
 }
@@ -49,9 +49,34 @@ func (s *pulledStream) close() {
 // eventReader gives the stream of a window, with a tree's paths.
 type eventReader func(ctx context.Context, window past.Window, yield func(...znode.Event)) (past.Coverage, error)
 
+// A few batches stay in the processor's cache. Many are for a caller that takes a second of a busy server at once.
+const fewBatches, manyBatches = 3, 32
+
+// ReadThrough gives the whole window as one stream. No batch is empty, and each is valid until visit returns.
+func (p *Parts) ReadThrough(ctx context.Context, visit func([]znode.Event) error) (past.Coverage, error) {
+	progress, ahead := summary.ProgressOf(ctx), p.All
+	progress.Expect(len(ahead))
+	var failure error
+	coverage, err := inBatches(ctx, p.Events, p.Window, manyBatches, func(batch []znode.Event) bool {
+		if len(batch) == 0 {
+			return true
+		}
+		for ; len(ahead) > 1 && batch[0].Time.After(ahead[0].Until); ahead = ahead[1:] {
+			progress.Advance(1)
+		}
+		failure = visit(batch)
+		return failure == nil
+	})
+	if err := cmp.Or(failure, err); err != nil {
+		return past.Coverage{}, err
+	}
+	progress.Advance(len(ahead))
+	return p.Join([]past.Coverage{coverage}), nil
+}
+
 // inBatches reads on another goroutine, as that takes about as long as to profile. A batch is valid until yield returns.
-func inBatches(ctx context.Context, read eventReader, window past.Window, yield func([]znode.Event) bool) (coverage past.Coverage, err error) {
-	const batchSize, batches = 1024, 3
+func inBatches(ctx context.Context, read eventReader, window past.Window, batches int, yield func([]znode.Event) bool) (coverage past.Coverage, err error) {
+	const batchSize = 1024
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	full, empty := make(chan []znode.Event, batches), make(chan []znode.Event, batches)

@@ -74,11 +74,11 @@ func (p pastOfTree) Replay(
 		p.backend.Tree = p.tree.Options()
 		if parts, err := p.backend.Parts(ctx, p.tree.Root(), window); err == nil && len(parts.All) > 1 {
 			err = parts.Skim(ctx, options, func(part *SkimmedPart) error {
-				if profiler, begins = part.Profiler, cmp.Or(begins, part.Coverage.Begins); !part.IsLast {
+				if profiler, begins = part.Heard(), cmp.Or(begins, part.Coverage.Begins); !part.IsLast {
 					return nil
 				}
 				err := part.HearUpTo(ctx, part.Profile.To)
-				profiler = part.Profiler
+				profiler = part.Heard()
 				return err
 			})
 			return profiler, begins, err

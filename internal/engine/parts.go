@@ -79,6 +79,14 @@ func (p *Parts) Events(ctx context.Context, part past.Window, yield func(...znod
 // Join takes the Coverage of each of All, in order, and gives that of one reading of the window.
 func (p *Parts) Join(coverages []past.Coverage) past.Coverage { return p.division.Join(coverages) }
 
+// Begins is that of past.Division.
+func (p *Parts) Begins() time.Time { return p.division.Begins() }
+
+// ReplayedPerSecond is that of past.Division.
+func (p *Parts) ReplayedPerSecond(ctx context.Context) (float64, error) {
+	return p.division.ReplayedPerSecond(ctx)
+}
+
 // cutBefore is the Options.AfterCut of a part.
 func (p *Parts) cutBefore(part past.Window) time.Duration {
 	all := p.division.Parts() // All may be only some of them

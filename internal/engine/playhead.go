@@ -33,7 +33,7 @@ func (p Past) OpenPlayhead(ctx context.Context, root string, at time.Time) (*Pla
 	if err != nil {
 		return nil, err
 	}
-	nodes.GoOnlyForward()
+	nodes.GoOnlyForward(tree)
 	return &Playhead{tree: tree, nodes: nodes}, nil
 }
 

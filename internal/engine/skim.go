@@ -16,13 +16,12 @@ type SkimmedPart struct {
 	*Outline
 	// Memory has what the parts before it showed.
 	Memory *profile.Memory
-	// Profiler goes on from that, and has heard what HearUpTo has read. That may replace it.
-	Profiler *profile.Profiler
-	IsLast   bool
+	IsLast bool
 
-	parts   *Parts
-	window  past.Window
-	options profile.Options
+	profiler *profile.Profiler
+	parts    *Parts
+	window   past.Window
+	options  profile.Options
 	// handedOn are the marks of elections and of lost locks that have not been heard, in order.
 	handedOn  []handedOnMark
 	heardUpTo time.Time
@@ -45,7 +44,7 @@ func (p *Parts) Skim(ctx context.Context, options profile.Options, visit func(*S
 	return summary.Each(ctx, p.Cache, p.All, p.outlines(), func(part past.Part, outline *Outline) error {
 		left--
 		s := &SkimmedPart{
-			Outline: outline, Memory: options.Earlier, Profiler: p.NewProfiler(options), IsLast: left == 0,
+			Outline: outline, Memory: options.Earlier, profiler: p.NewProfiler(options), IsLast: left == 0,
 			parts: p, window: part.Window, options: options, handedOn: handedOnMarks(&outline.Profile.Marks), heardUpTo: outline.Profile.From,
 		}
 		if s.IsLast { // the source may have grown since
@@ -92,6 +91,14 @@ func (s *SkimmedPart) NextHandedOn() (at profile.Second, ok bool) {
 	return 0, false
 }
 
+// Heard goes on from Memory, and has heard what HearUpTo has read. That may replace it.
+func (s *SkimmedPart) Heard() *profile.Profiler { return s.profiler }
+
+// EventsPerSecond is the mean of the part.
+func (s *SkimmedPart) EventsPerSecond() float64 {
+	return float64(s.Events) / max(s.Profile.To.Sub(s.Profile.From).Seconds(), 1)
+}
+
 // leadIn is how much the profiler hears before a time that it has skipped to. It covers the examiner's profile.
 const leadIn = 6 * time.Minute
 
@@ -108,7 +115,7 @@ func (s *SkimmedPart) HearUpTo(ctx context.Context, at time.Time) error {
 		if s.stream == nil {
 			s.stream = s.parts.pull(ctx, s.window)
 		}
-		if err := s.stream.upTo(next, s.Profiler.Apply); err != nil {
+		if err := s.stream.upTo(next, s.profiler.Apply); err != nil {
 			return err
 		}
 		if s.heardUpTo = next; next.Equal(at) {
@@ -130,6 +137,6 @@ func (s *SkimmedPart) skipTo(at time.Time) {
 		return
 	}
 	s.stream.close()
-	s.Memory.TakeOver(s.Profiler)
-	s.stream, s.window.Since, s.Profiler = nil, at, s.parts.NewProfiler(s.options)
+	s.Memory.TakeOver(s.profiler)
+	s.stream, s.window.Since, s.profiler = nil, at, s.parts.NewProfiler(s.options)
 }

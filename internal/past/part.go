@@ -25,6 +25,11 @@ type Division interface {
 	Events(ctx context.Context, window Window, yield func(*znode.Event)) (Coverage, error)
 	// Join takes the Coverage of each part, in order, and gives that of one reading of the whole window.
 	Join(parts []Coverage) Coverage
+	// Begins is the first moment of the source, not of the window.
+	Begins() time.Time
+	// ReplayedPerSecond is about how many transactions must be read to move Nodes through a second of the window.
+	// It is zero for a source whose Nodes can leap over what they pass.
+	ReplayedPerSecond(ctx context.Context) (float64, error)
 	// SummaryFolders are where the writer of the files may have left summaries of the parts.
 	SummaryFolders() []string
 }

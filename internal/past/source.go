@@ -64,9 +64,17 @@ type Nodes interface {
 	Step(ctx context.Context, forward bool) (changed []string, err error)
 	Seek(ctx context.Context, to time.Time) (changed []string, err error)
 	// GoOnlyForward spares the time and memory that it takes to go back quickly, and to give Recent.
-	GoOnlyForward()
+	// Nor need it keep what the caller has a copy of, so Read and Lookup may then know only the paths of the last move.
+	GoOnlyForward(Copies)
 	// Read gives a node as Walk would, or says that it is gone.
 	Read(path string) znode.Update
 	// Recent gives the last few thousand events before the moment, as Source.Events would.
 	Recent(yield func(*znode.Event))
+}
+
+// Copies are the caller's own of all Nodes, as they were after the last move.
+type Copies interface {
+	// EmptyNode is for one without owner, data or children. Of its Record it gives the type and when its children changed.
+	EmptyNode(path string) (stat znode.Stat, record znode.Record, ok bool)
+	ChildNames(path string) []string
 }

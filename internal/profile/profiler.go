@@ -197,6 +197,15 @@ func (p *Profiler) Apply(events ...znode.Event) {
 	}
 }
 
+// Reach says that nothing else happened up to a time. Unlike a Tick, it does not end a gap.
+func (p *Profiler) Reach(at time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.openGap() == nil {
+		p.apply(&znode.Event{Kind: znode.Tick, Time: at})
+	}
+}
+
 func (p *Profiler) apply(e *znode.Event) {
 	if p.awaitsCut && !p.start.IsZero() && e.Kind != znode.Existing && e.Kind != znode.Partial {
 		p.markCut()

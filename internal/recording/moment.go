@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"zklocks/internal/past"
 	"zklocks/internal/text"
 	"zklocks/internal/when"
 	"zklocks/internal/znode"
@@ -58,7 +59,9 @@ func (m *Moment) relist() (*catalog, error) {
 }
 
 // GoOnlyForward implements past.Nodes.
-func (m *Moment) GoOnlyForward() { m.cursor.catalog.checkpoints, m.cursor.checkpoints = nil, nil }
+func (m *Moment) GoOnlyForward(past.Copies) {
+	m.cursor.catalog.checkpoints, m.cursor.checkpoints = nil, nil
+}
 
 // Moment is the time that is shown.
 func (m *Moment) Moment() time.Time { return m.at.time() }

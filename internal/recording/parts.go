@@ -190,6 +190,10 @@ func (s storedFile) isInMemory() bool {
 	return !onDisk
 }
 
+func (d *division) Begins() time.Time { return d.listed.files[0].start.time() }
+
+func (*division) ReplayedPerSecond(context.Context) (float64, error) { return 0, nil }
+
 func (d *division) SummaryFolders() (folders []string) {
 	type shelf struct {
 		dir     Path
@@ -217,7 +221,7 @@ func (d *division) Events(ctx context.Context, window past.Window, yield func(*z
 
 func (d *division) Join(parts []past.Coverage) past.Coverage {
 	all := past.Together(parts)
-	all.Begins = d.listed.files[0].start.time()
+	all.Begins = d.Begins()
 	if len(all.Twice) > 0 { // the parts have it in pieces
 		c := d.borrow()
 		defer d.giveBack(c)

@@ -13,9 +13,17 @@ import (
 	"zklocks/internal/examiner"
 	"zklocks/internal/findings"
 	"zklocks/internal/profile"
-	"zklocks/internal/znode"
 	"zklocks/model"
 )
+
+// hearing gives a profiler the events up to each look.
+type hearing interface {
+	HearUpTo(ctx context.Context, at time.Time) error
+	// Heard may be another after each HearUpTo.
+	Heard() *profile.Profiler
+	// EventsPerSecond is a mean.
+	EventsPerSecond() float64
+}
 
 // looker judges the moments that it is given, in order.
 type looker struct {
@@ -29,8 +37,8 @@ type looker struct {
 	// nothingEarlier says that the source has nothing from before the window.
 	nothingEarlier bool
 
-	// part has the next moment. It is nil for a recording without events.
-	part *engine.SkimmedPart
+	// hearing is nil for a recording without events.
+	hearing hearing
 	// playhead and examiner are nil until the source has given a tree.
 	playhead *engine.Playhead
 	examiner *examiner.Examiner
@@ -53,17 +61,17 @@ type looker struct {
 func (l *looker) moveTo(ctx context.Context, at time.Time, gap *profile.Gap) (noTree, err error) {
 	// The tree and the profiler each read the events since the last look. So many are worth a second goroutine.
 	const manyEvents = 200
-	var moving sync.WaitGroup
-	move := func() { noTree = l.moveTree(ctx, at, gap) }
-	if eventsSince := at.Sub(l.lastLook).Seconds() * l.eventsPerSecond(); eventsSince > manyEvents {
-		moving.Go(crash.Guard(ctx, move))
-	} else {
-		move()
+	var listening sync.WaitGroup
+	hear := func() { err = l.hearing.HearUpTo(ctx, at) }
+	switch eventsSince := at.Sub(l.lastLook).Seconds() * l.eventsPerSecond(); {
+	case l.hearing == nil:
+	case eventsSince > manyEvents:
+		listening.Go(crash.Guard(ctx, hear))
+	default:
+		hear()
 	}
-	if l.part != nil {
-		err = l.part.HearUpTo(ctx, at)
-	}
-	moving.Wait()
+	noTree = l.moveTree(ctx, at, gap)
+	listening.Wait()
 	if l.hasTree || l.failedSince.IsZero() {
 		l.failedSince = at
 	}
@@ -91,25 +99,24 @@ func (l *looker) moveTree(ctx context.Context, to time.Time, gap *profile.Gap) (
 	return l.playhead.Seek(ctx, to)
 }
 
-// eventsPerSecond is the mean of the present part.
 func (l *looker) eventsPerSecond() float64 {
-	if l.part == nil {
+	if l.hearing == nil {
 		return 0
 	}
-	return float64(l.part.Events) / max(l.part.Profile.To.Sub(l.part.Profile.From).Seconds(), 1)
+	return l.hearing.EventsPerSecond()
 }
 
 func (l *looker) heard() *profile.Profiler {
-	if l.part == nil {
+	if l.hearing == nil {
 		return nil
 	}
-	return l.part.Profiler
+	return l.hearing.Heard()
 }
 
 // examine judges the moment of moveTo, and reports whether its findings are others than those of the last.
 func (l *looker) examine(ctx context.Context, at time.Time, last bool) (changed bool) {
-	if l.part != nil {
-		l.part.Profiler.Apply(znode.Event{Kind: znode.Tick, Time: at})
+	if heard := l.heard(); heard != nil {
+		heard.Reach(at)
 	}
 	l.examiner.ReadPast(ctx)
 	depth := examiner.LocksOnly

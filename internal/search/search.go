@@ -1,5 +1,6 @@
 // Package search lists the findings of a window of the past. It runs the checks of the live screen on
 // the tree of each second at which the parts' outlines show that a finding may begin, change or end.
+// In busy logs it takes every second, and no outlines.
 package search
 
 import (
@@ -30,7 +31,7 @@ func InParts(ctx context.Context, backend engine.Past, parts *engine.Parts, opti
 	return newSearcher(backend, parts.Root(), parts.Window, options).run(ctx, parts)
 }
 
-// EverySecond is Window without its shortcuts. It is what tests hold that to.
+// EverySecond is Window without its shortcuts, as it is for busy logs. It is what tests hold the shortcuts to.
 func EverySecond(ctx context.Context, backend engine.Past, root string, window past.Window, options findings.Options) (*Result, error) {
 	s := newSearcher(backend, root, window, options)
 	s.everySecond = true
@@ -39,10 +40,14 @@ func EverySecond(ctx context.Context, backend engine.Past, root string, window p
 
 // searcher is one search.
 type searcher struct {
-	window      past.Window
-	everySecond bool
-	result      Result
-	schedule    schedule
+	window past.Window
+	// sourceBegins is the first moment that the source has, in the window or before it.
+	sourceBegins time.Time
+	everySecond  bool
+	result       Result
+	schedule     schedule
+	// part has the next moment. It is nil with everySecond.
+	part *engine.SkimmedPart
 	// knowsSlowMinutes says that the schedule has those of the present part.
 	knowsSlowMinutes bool
 	looker
@@ -71,22 +76,36 @@ func (s *searcher) divideAndRun(ctx context.Context) (*Result, error) {
 func (s *searcher) run(ctx context.Context, parts *engine.Parts) (*Result, error) {
 	options := examiner.ProfileOptions()
 	options.OpenShapesOnly = true
-	var read []past.Coverage
-	err := parts.Skim(ctx, options, func(part *engine.SkimmedPart) error {
-		read = append(read, part.Coverage)
-		return s.searchPart(ctx, part)
-	})
-	var coverage past.Coverage
+	s.sourceBegins = parts.Begins()
+	rate, err := parts.ReplayedPerSecond(ctx)
+	if err != nil {
+		return nil, err
+	}
+	search := s.searchByOutlines
+	if s.everySecond || rate >= busyLogs {
+		search = s.searchEverySecond
+	}
+	coverage, err := search(ctx, parts, options)
 	if engine.IsOnlyPolled(err) {
 		err = s.searchPolls(ctx)
-	} else if err == nil {
-		coverage = parts.Join(read)
 	}
 	if err != nil {
 		return nil, err
 	}
 	s.finish(coverage, parts.Listed)
 	return &s.result, ctx.Err()
+}
+
+func (s *searcher) searchByOutlines(ctx context.Context, parts *engine.Parts, options profile.Options) (past.Coverage, error) {
+	var read []past.Coverage
+	err := parts.Skim(ctx, options, func(part *engine.SkimmedPart) error {
+		read = append(read, part.Coverage)
+		return s.searchPart(ctx, part)
+	})
+	if err != nil {
+		return past.Coverage{}, err
+	}
+	return parts.Join(read), nil
 }
 
 // noEventsLimit is the kind of model.Limit which says that a recording had only polls.
@@ -102,7 +121,7 @@ func (s *searcher) searchPolls(ctx context.Context) error {
 	if !s.window.Until.IsZero() {
 		to = earlier(to, s.window.Until)
 	}
-	s.everySecond = true
+	s.everySecond, s.hearing = true, nil
 	s.begin(from)
 	err = s.searchStretch(ctx, from, to, windowEnds)
 	s.coverage.Note(noEventsLimit, "Not judged: contention, usual holds and lost locks, as the recording has no events.")
@@ -113,13 +132,12 @@ func (s *searcher) searchPart(ctx context.Context, part *engine.SkimmedPart) err
 	outline := &part.Profile
 	s.result.Attempts += outline.Ended
 	s.schedule.addPart(part, s.now.IsZero())
-	s.part, s.knowsSlowMinutes = part, false
+	s.part, s.hearing, s.knowsSlowMinutes = part, part, false
 	if s.now.IsZero() {
 		s.begin(outline.From)
-		s.nothingEarlier = !part.Coverage.Begins.IsZero() && !part.Coverage.Begins.Before(s.result.From)
 	}
 	for _, gap := range outline.Gaps {
-		if gap.From.After(s.now) || s.gap == nil && gap.From.After(s.result.From) {
+		if s.hasTimeBefore(gap.From) {
 			if err := s.searchStretch(ctx, s.now, gap.From, atGap(gap)); err != nil {
 				return err
 			}
@@ -137,6 +155,11 @@ func (s *searcher) searchPart(ctx context.Context, part *engine.SkimmedPart) err
 		s.schedule.add(at)
 	}
 	return err
+}
+
+// hasTimeBefore reports that there is something to judge before a gap.
+func (s *searcher) hasTimeBefore(gap time.Time) bool {
+	return gap.After(s.now) || s.gap == nil && gap.After(s.result.From)
 }
 
 // ending is what comes at the end of a stretch without gaps.
@@ -161,6 +184,7 @@ func (s *searcher) begin(first time.Time) {
 	if r.From.IsZero() {
 		r.From = first
 	}
+	s.nothingEarlier = !s.sourceBegins.IsZero() && !s.sourceBegins.Before(r.From)
 	s.now, s.lossesAfter = r.From, r.From.Add(-time.Nanosecond)
 	if first.Sub(r.From) >= time.Second {
 		s.beginGap(r.From, "the source begins later")
@@ -170,16 +194,20 @@ func (s *searcher) begin(first time.Time) {
 
 // searchStretch takes a time without gaps.
 func (s *searcher) searchStretch(ctx context.Context, from, to time.Time, end ending) error {
-	s.now = to
-	isLast := func(at time.Time) bool { return end == windowEnds && at.Equal(to) }
 	if s.gap != nil && s.canResumeUnseen() {
 		s.endGap(from)
 		s.repeatLastLook(from)
 	} else if s.gap != nil || s.lastLook.IsZero() {
-		if err := s.look(ctx, from, isLast(from)); err != nil {
+		if err := s.look(ctx, from, end == windowEnds && from.Equal(to)); err != nil {
 			return err
 		}
 	}
+	return s.lookOn(ctx, from, to, end)
+}
+
+// lookOn is for a stretch that has had its first look.
+func (s *searcher) lookOn(ctx context.Context, from, to time.Time, end ending) error {
+	s.now = to
 	for {
 		at := later(from, s.nextLook())
 		// No whole second comes after a change just before a gap.
@@ -190,7 +218,7 @@ func (s *searcher) searchStretch(ctx context.Context, from, to time.Time, end en
 		if at.After(to) {
 			return nil
 		}
-		if err := s.look(ctx, at, isLast(at)); err != nil {
+		if err := s.look(ctx, at, end == windowEnds && at.Equal(to)); err != nil {
 			return err
 		}
 	}

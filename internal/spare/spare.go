@@ -1,8 +1,8 @@
 // Package spare keeps values that are no longer in use, for code that would otherwise allocate one for each event.
 package spare
 
-// most is more than the number of open attempts usually rises and falls by.
-const most = 64
+// most is more than the open attempts usually rise and fall by, and about the parents that a busy server leaks in a second.
+const most = 1024
 
 // List is for one goroutine. Unlike a sync.Pool, it costs no atomic operation, and a value may be read until the next Take.
 type List[T any] []*T

@@ -16,12 +16,19 @@ func WithProgress(ctx context.Context) (context.Context, *Progress) {
 	return context.WithValue(ctx, progressKey{}, progress), progress
 }
 
-func progressOf(ctx context.Context) *Progress {
+// ProgressOf is for work that goes through parts without Each.
+func ProgressOf(ctx context.Context) *Progress {
 	if progress, ok := ctx.Value(progressKey{}).(*Progress); ok {
 		return progress
 	}
 	return new(Progress)
 }
+
+// Expect adds parts that are to come.
+func (p *Progress) Expect(parts int) { p.total.Add(int64(parts)) }
+
+// Advance counts parts as done.
+func (p *Progress) Advance(parts int) { p.done.Add(int64(parts)) }
 
 // Parts gives how many have been yielded, and how many are known of so far.
 func (p *Progress) Parts() (done, total int) {

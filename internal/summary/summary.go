@@ -59,8 +59,8 @@ func inOrder[T any](ctx context.Context, parts []past.Part, work func(context.Co
 		return done
 	}
 
-	progress := progressOf(ctx)
-	progress.total.Add(int64(len(parts)))
+	progress := ProgressOf(ctx)
+	progress.Expect(len(parts))
 	// One more than can be at work, so that none waits while the caller takes a summary.
 	var ahead []<-chan result
 	for i, part := range parts {
@@ -75,7 +75,7 @@ func inOrder[T any](ctx context.Context, parts []past.Part, work func(context.Co
 		if got.err != nil {
 			return got.err
 		}
-		progress.done.Add(1)
+		progress.Advance(1)
 	}
 	return nil
 }

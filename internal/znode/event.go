@@ -34,6 +34,11 @@ const (
 	Located
 )
 
+// MovesClock reports a kind whose Time is the stream's. The first such event after a Gap ends that.
+func (k EventKind) MovesClock() bool {
+	return k == Created || k == Deleted || k == Changed || k == Tick
+}
+
 // Cause says why a node went.
 type Cause uint8
 
@@ -111,3 +116,13 @@ const LateAfter = 500 * time.Millisecond
 
 // MaxEventData is as much of a node's data as an Event need carry.
 const MaxEventData = 1024
+
+// UpTo gives the events before the first that is later than a time.
+func UpTo(events []Event, at time.Time) []Event {
+	for i := range events {
+		if events[i].Time.After(at) {
+			return events[:i]
+		}
+	}
+	return events
+}

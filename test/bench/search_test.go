@@ -24,13 +24,16 @@ func BenchmarkSearchLogs(b *testing.B) {
 			for log.zxid < files*txnsPerLog {
 				log.addFile(b, dir)
 			}
-			doctor := medianOfThree(func() usage {
+			// By turns, as a shared machine changes its pace.
+			const turns = 9
+			var doctors, profiles []usage
+			for range turns {
 				var output bytes.Buffer
-				used := runMetered(b, product, &output, "doctor", root, "--data-dir", dir, "--since", "1767316200", "--json")
+				doctors = append(doctors, runMetered(b, product, &output, "doctor", root, "--data-dir", dir, "--since", "1767316200", "--json"))
 				require.Contains(b, output.String(), `"kind":"contention"`)
-				return used
-			})
-			profile := medianOfThree(func() usage { return log.profile(b, product, dir) })
+				profiles = append(profiles, log.profile(b, product, dir))
+			}
+			doctor, profile := medianUsage(doctors), medianUsage(profiles)
 			growth.report(b, doctor)
 			b.ReportMetric(profile.took.Seconds(), "profile-s")
 			b.ReportMetric(doctor.took.Seconds()/profile.took.Seconds(), "x-profile")
