@@ -27,8 +27,8 @@ func (t *tree) forget(changes []change, copies past.Copies) {
 			continue
 		}
 		if n := parent.children[name]; n != nil && n.isAllInItsCopy() {
-			t.removeChild(parent, name)
 			parent.forgotten++
+			t.removeChild(parent, name)
 			t.spareNodes.Put(n)
 		}
 	}

@@ -27,9 +27,6 @@ type replica struct {
 	// through, unless it is 0, is where replay stops. With oneEvent, that is at the next event.
 	through  znode.Zxid
 	oneEvent bool
-	// until, unless it is 0, stops it before the first transaction of a later time, which is then beyondUntil.
-	until       znode.Millis
-	beyondUntil znode.Zxid
 
 	// stopsAtGaps is for a moment of the past. Replay then ends before a gap, and says why in gap.
 	// Otherwise it goes on, and the replica is doubtful.
@@ -107,18 +104,13 @@ func (r *replica) replay(ctx context.Context, a *archive) error {
 	return nil
 }
 
-func (r *replica) stopped() bool {
-	return r.gap != "" || r.beyondUntil != 0 || r.through != 0 && r.applied >= r.through
-}
+func (r *replica) stopped() bool { return r.gap != "" || r.through != 0 && r.applied >= r.through }
 
 func (r *replica) replayLog(ctx context.Context, a *archive) error {
 	var failure error
 	err := r.cursor.advance(ctx,
 		func(x txn) bool {
 			if x.zxid > r.applied {
-				if r.until != 0 && x.time > r.until {
-					r.beyondUntil = x.zxid
-				}
 				if r.stopped() {
 					return false
 				}

@@ -24,7 +24,7 @@ var (
 // paths that differ, sorted, and valid even beside an error.
 func (s *Store) Step(ctx context.Context, forward bool) (changed []string, err error) {
 	return s.move(func(a *archive) error {
-		if forward {
+		if s.ahead = nil; forward {
 			return s.stepForward(ctx, a)
 		}
 		return s.stepBack(ctx, a)
@@ -39,25 +39,6 @@ func (s *Store) Seek(ctx context.Context, to time.Time) (changed []string, err e
 		}
 		return s.seek(ctx, a, millisOf(to))
 	})
-}
-
-// playOn spares a short move the search for its last transaction, which reads the logs a second time.
-// If the logs are not whole up to just after the time, it leaves the rest to seek.
-func (s *Store) playOn(ctx context.Context, a *archive, at znode.Millis) (arrived bool, err error) {
-	r, ahead := s.replica, at.Time().Sub(s.at)
-	if !s.goesOnlyForward() || r.doubtful || ahead <= 0 || ahead > time.Minute {
-		return false, nil
-	}
-	r.through, r.until = 0, at
-	err = r.replay(ctx, a)
-	arrived = r.beyondUntil == r.applied+1
-	if r.until, r.beyondUntil = 0, 0; arrived {
-		s.at = at.Time()
-		if c := &r.cursor; c.lastOffset != 0 {
-			a.landmarks.add(landmark{r.applied, position{c.zxid, c.lastOffset}, at})
-		}
-	}
-	return arrived, err
 }
 
 // GoOnlyForward implements past.Nodes. The store then looks for no new files either.

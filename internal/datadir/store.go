@@ -52,6 +52,8 @@ type Store struct {
 	// These are guarded by turn. copies is nil until GoOnlyForward, and moved is of the last move.
 	copies past.Copies
 	moved  changeList
+	// ahead is nil unless the last move was one of playOn.
+	ahead *readAhead
 }
 
 // Open reads the newest valid snapshot and the transactions logged after it.

@@ -48,7 +48,7 @@ func (n *node) setData(data []byte) {
 func (t *tree) removeChild(parent *node, name string) {
 	const mostInSmallMap = 8
 	parent.crowded = parent.crowded || len(parent.children) > mostInSmallMap
-	if delete(parent.children, name); len(parent.children) > 0 {
+	if delete(parent.children, name); parent.childCount() > 0 {
 		return
 	}
 	if !parent.crowded {
