@@ -76,6 +76,9 @@ func (n *node) adopt(name string, child *node) {
 
 type pathSet map[string]struct{}
 
+// ownedPaths gives each path for itself, which spares its deletion a copy.
+type ownedPaths map[string]string
+
 // tree holds one subtree of the server's nodes, and the chain of its ancestors.
 type tree struct {
 	root string
@@ -83,7 +86,7 @@ type tree struct {
 	// assumingLocks is the classifier that --assume-lock on every path would give.
 	classifier, assumingLocks *recipe.Classifier
 	sessions                  sessions
-	ephemerals                map[znode.SessionID]pathSet
+	ephemerals                map[znode.SessionID]ownedPaths
 	// copies is nil until nodes may be forgotten.
 	copies past.Copies
 	// undated is by parent. It is empty except during a replay.
@@ -106,7 +109,7 @@ func newTree(root string) *tree {
 		top:           &node{kind: znode.TypePersistent},
 		sessions:      sessions{},
 		undated:       map[*node]*turnover{},
-		ephemerals:    map[znode.SessionID]pathSet{},
+		ephemerals:    map[znode.SessionID]ownedPaths{},
 	}
 }
 
@@ -146,9 +149,9 @@ func (t *tree) own(session znode.SessionID, path string) {
 		return
 	}
 	if t.ephemerals[session] == nil {
-		t.ephemerals[session] = pathSet{}
+		t.ephemerals[session] = ownedPaths{}
 	}
-	t.ephemerals[session][path] = struct{}{}
+	t.ephemerals[session][path] = path
 }
 
 func (t *tree) walk(visit func(dir, name string, n *node)) {

@@ -66,7 +66,12 @@ func (t *tree) apply(x txn) error {
 			return t.create(c, x.moment)
 		}
 	case wire.OpDelete, wire.OpDeleteContainer:
-		t.remove(d.Text(), x.moment)
+		logged := d.Bytes()
+		path, isOwn := t.ephemerals[x.session][string(logged)]
+		if !isOwn {
+			path = string(logged)
+		}
+		t.remove(path, x.moment)
 	case wire.OpSetData, wire.OpReconfig:
 		path, data := d.Text(), d.Bytes()
 		version := d.Int32()
@@ -235,7 +240,9 @@ func (t *tree) remove(path string, at moment) {
 		parent.lastChild = znode.FormerChild{Name: name, Owner: n.stat.Owner}
 	}
 	t.markRemoved(path, n)
-	delete(t.undated, n) // it can have children if the snapshot had later ones
+	if len(n.children) > 0 { // the snapshot had later ones
+		delete(t.undated, n)
+	}
 	t.noteMove(dir, parent, childMove{namedNode{name, n}, true, at})
 }
 

@@ -13,7 +13,7 @@ import (
 
 // busyLogs is the rate of transactions from which a look at every second costs less than the outlines that would spare it.
 // Those take a reading of their own, and the logs must be replayed for the tree all the same.
-const busyLogs = 1000
+const busyLogs = 1500
 
 // wholeStream is the hearing of one profiler that takes all the events of a window.
 type wholeStream struct {

@@ -4,7 +4,6 @@ package text
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -39,7 +38,11 @@ func Safe(s string) string {
 
 func hidden(r rune) bool { return !unicode.IsGraphic(r) }
 
-var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`) // zsh expands a leading =
+// isPlainWord reports one that a shell takes as it is.
+func isPlainWord(word string) bool {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
+	return word != "" && word[0] != '=' && strings.Trim(word, plain) == "" // zsh expands a leading =
+}
 
 // Command joins words into a line that a shell reads back as the same words,
 // and that is safe to print.
@@ -47,7 +50,7 @@ func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		switch {
-		case plainWord.MatchString(word):
+		case isPlainWord(word):
 			quoted[i] = word
 		case Safe(word) == word:
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
