@@ -25,7 +25,8 @@ func (s *Store) playOn(ctx context.Context, a *archive, at znode.Millis) (arrive
 		if x.position.log != r.cursor.zxid {
 			r.cursor = logCursor{dataFile: logsFrom(a.logs, x.position.log)[0]}
 		}
-		if r.cursor.offset = x.position.offset; x.time > at {
+		r.cursor.offset = x.position.offset // for a replay that takes over
+		if x.time > at {
 			a.landmarks.add(landmark{x.zxid, x.position, x.time})
 			s.at, s.ahead = at.Time(), ahead
 			return true, nil

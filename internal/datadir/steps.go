@@ -24,7 +24,8 @@ var (
 // paths that differ, sorted, and valid even beside an error.
 func (s *Store) Step(ctx context.Context, forward bool) (changed []string, err error) {
 	return s.move(func(a *archive) error {
-		if s.ahead = nil; forward {
+		s.ahead = nil
+		if forward {
 			return s.stepForward(ctx, a)
 		}
 		return s.stepBack(ctx, a)

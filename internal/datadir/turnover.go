@@ -38,7 +38,8 @@ func (t *tree) noteMove(dir string, parent *node, move childMove) {
 	case children == 0 || t.mustBeUndoable():
 		t.dateHoldersIn(parent)
 	case len(undated.moves) > 2*enough:
-		if t.forgetOldMoves(parent, undated); len(undated.moves) > enough {
+		t.forgetOldMoves(parent, undated)
+		if len(undated.moves) > enough {
 			t.dateHoldersIn(parent)
 		}
 	}
@@ -77,7 +78,8 @@ func (t *tree) dateHoldersIn(parent *node) {
 		setChild(children, move.namedNode, move.left)
 	}
 	for _, move := range undated.moves {
-		if setChild(children, move.namedNode, !move.left); move.mayLetIn() {
+		setChild(children, move.namedNode, !move.left)
+		if move.mayLetIn() {
 			t.handOver(undated.dir, parent, children, move)
 		}
 	}

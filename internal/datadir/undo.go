@@ -63,7 +63,8 @@ func (u *undoLog) begin(before replicaState, x txn) {
 			u.floor = before.moment
 		}
 	}
-	if u.sawEvent = false; u.recording {
+	u.sawEvent = false
+	if u.recording {
 		x.body = nil
 		u.current = step{before: before, txn: x}
 	}
