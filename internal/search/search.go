@@ -171,6 +171,9 @@ const (
 	windowEnds
 )
 
+// isLastLook takes the time of a look, and that at which the stretch ends.
+func (end ending) isLastLook(at, to time.Time) bool { return end == windowEnds && at.Equal(to) }
+
 func atGap(gap profile.Gap) ending {
 	if gap.To.IsZero() {
 		return windowEnds
@@ -184,7 +187,7 @@ func (s *searcher) begin(first time.Time) {
 	if r.From.IsZero() {
 		r.From = first
 	}
-	s.nothingEarlier = !s.sourceBegins.IsZero() && !s.sourceBegins.Before(r.From)
+	s.nothingEarlier = !s.sourceBegins.Before(r.From)
 	s.now, s.lossesAfter = r.From, r.From.Add(-time.Nanosecond)
 	if first.Sub(r.From) >= time.Second {
 		s.beginGap(r.From, "the source begins later")
@@ -198,7 +201,7 @@ func (s *searcher) searchStretch(ctx context.Context, from, to time.Time, end en
 		s.endGap(from)
 		s.repeatLastLook(from)
 	} else if s.gap != nil || s.lastLook.IsZero() {
-		if err := s.look(ctx, from, end == windowEnds && from.Equal(to)); err != nil {
+		if err := s.look(ctx, from, end.isLastLook(from, to)); err != nil {
 			return err
 		}
 	}
@@ -218,7 +221,7 @@ func (s *searcher) lookOn(ctx context.Context, from, to time.Time, end ending) e
 		if at.After(to) {
 			return nil
 		}
-		if err := s.look(ctx, at, end == windowEnds && at.Equal(to)); err != nil {
+		if err := s.look(ctx, at, end.isLastLook(at, to)); err != nil {
 			return err
 		}
 	}
@@ -242,7 +245,11 @@ func (s *searcher) look(ctx context.Context, at time.Time, last bool) error {
 	}
 	s.endGap(at)
 	s.result.Looks++
-	if changed := s.examine(ctx, at, last); changed {
+	changed := s.examine(ctx, at, last)
+	if s.everySecond { // which has no use for a schedule
+		return nil
+	}
+	if changed {
 		// What no mark has foretold may end without one, and it takes some looks to open a finding.
 		second := profile.SecondBefore(at)
 		s.schedule.add(second+1, second+2, second+3, second+8)
