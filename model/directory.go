@@ -14,7 +14,7 @@ type directory struct {
 	// list is in order of name for as long as that is cheap: while it is short, or
 	// only grows at the end, as it does in a scan. After that, index finds names.
 	list      []*Node
-	index     map[string]int32
+	index     *nameIndex
 	awaited   *awaited
 	nameBytes int   // size of the listing on the wire
 	below     int32 // descendants
@@ -73,8 +73,7 @@ func (n *Node) Children() []*Node {
 // find gives a child's place in list, or else where a sorted list would take it.
 func (d *directory) find(name string) (at int, found bool) {
 	if d.index != nil {
-		at, found := d.index[name]
-		return int(at), found
+		return d.index.find(d.list, name)
 	}
 	if last := len(d.list) - 1; last < 0 || d.list[last].name < name {
 		return last + 1, false
@@ -102,40 +101,36 @@ func (n *Node) SortedChildren() []*Node {
 	return children
 }
 
-// indexIfCostly gives up the order of list if a change at one place would move too much.
-func (d *directory) indexIfCostly(at int) {
-	if d.index == nil && len(d.list)-at > fewChildren {
-		d.index = make(map[string]int32, len(d.list)+d.awaited.count())
-		for at, c := range d.list {
-			d.index[c.name] = int32(at)
-		}
+// placeInOrder gives a name's place in list. It gives up the order, for an index, if a change there would move too much.
+func (d *directory) placeInOrder(name string) (at int, inOrder bool) {
+	if d.index != nil {
+		return 0, false
 	}
+	if at, _ = d.find(name); len(d.list)-at > fewChildren {
+		d.index = newNameIndex(d.list, d.awaited.count())
+	}
+	return at, d.index == nil
 }
 
 func (n *Node) adopt(c *Node) {
 	d := n.directory()
-	at, _ := d.find(c.name)
-	d.indexIfCostly(at)
-	if d.index != nil {
-		at = len(d.list)
-		d.index[c.name] = int32(at)
+	d.list = slices.Grow(d.list, d.awaited.count()+1)
+	if at, inOrder := d.placeInOrder(c.name); inOrder {
+		d.list = slices.Insert(d.list, at, c)
+	} else {
+		d.list = d.index.append(d.list, c)
 	}
-	d.list = slices.Insert(slices.Grow(d.list, d.awaited.count()+1), at, c)
 	n.account(c, 1)
 }
 
 func (n *Node) disown(c *Node) {
 	d := n.dir
-	at, _ := d.find(c.name)
-	d.indexIfCostly(at)
-	if d.index != nil {
-		last := len(d.list) - 1
-		d.list[at] = d.list[last]
-		d.index[d.list[at].name] = int32(at)
-		delete(d.index, c.name)
-		at = last
+	if at, inOrder := d.placeInOrder(c.name); inOrder {
+		d.list = slices.Delete(d.list, at, at+1)
+	} else {
+		d.list = d.index.remove(d.list, c)
 	}
-	if d.list = slices.Delete(d.list, at, at+1); len(d.list) == 0 {
+	if len(d.list) == 0 {
 		d.list, d.index = nil, nil
 	}
 	n.account(c, -1)
