@@ -23,7 +23,7 @@ type pulledStream struct {
 
 func (p *Parts) pull(ctx context.Context, window past.Window) *pulledStream {
 	s := new(pulledStream)
-	s.next, s.stop = iter.Pull(func(yield func([]znode.Event) bool) { _, s.err = inBatches(ctx, p.Events, window, fewBatches, yield) })
+	s.next, s.stop = iter.Pull(func(yield func([]znode.Event) bool) { _, s.err = inBatches(ctx, p.Events, window, yield) })
 	return s
 }
 
@@ -49,19 +49,26 @@ func (s *pulledStream) close() {
 // eventReader gives the stream of a window, with a tree's paths.
 type eventReader func(ctx context.Context, window past.Window, yield func(...znode.Event)) (past.Coverage, error)
 
-// A few batches stay in the processor's cache. Many are for a caller that takes a second of a busy server at once.
-const fewBatches, manyBatches = 3, 32
+// Batch is some events of a stream, on loan.
+type Batch struct {
+	Events []znode.Event
+	buffer []znode.Event
+	empty  chan<- []znode.Event
+}
 
-// ReadThrough gives the whole window as one stream. No batch is empty, and each is valid until visit returns.
-func (p *Parts) ReadThrough(ctx context.Context, visit func([]znode.Event) error) (past.Coverage, error) {
+// GiveBack lets the reader fill the batch again. Any goroutine may call it, once.
+func (b Batch) GiveBack() { b.empty <- b.buffer }
+
+// MostBorrowed batches hold a second of a busy server.
+const MostBorrowed = 24
+
+// ReadThrough gives the whole window as one stream. No batch is empty. At most MostBorrowed may be out when visit returns.
+func (p *Parts) ReadThrough(ctx context.Context, visit func(Batch) error) (past.Coverage, error) {
 	progress, ahead := summary.ProgressOf(ctx), p.All
 	progress.Expect(len(ahead))
 	var failure error
-	coverage, err := inBatches(ctx, p.Events, p.Window, manyBatches, func(batch []znode.Event) bool {
-		if len(batch) == 0 {
-			return true
-		}
-		for ; len(ahead) > 1 && batch[0].Time.After(ahead[0].Until); ahead = ahead[1:] {
+	coverage, err := lendBatches(ctx, p.Events, p.Window, 2*MostBorrowed, func(batch Batch) bool {
+		for ; len(ahead) > 1 && batch.Events[0].Time.After(ahead[0].Until); ahead = ahead[1:] {
 			progress.Advance(1)
 		}
 		failure = visit(batch)
@@ -74,8 +81,17 @@ func (p *Parts) ReadThrough(ctx context.Context, visit func([]znode.Event) error
 	return p.Join([]past.Coverage{coverage}), nil
 }
 
-// inBatches reads on another goroutine, as that takes about as long as to profile. A batch is valid until yield returns.
-func inBatches(ctx context.Context, read eventReader, window past.Window, batches int, yield func([]znode.Event) bool) (coverage past.Coverage, err error) {
+// inBatches is for a caller that is done with each batch when yield returns.
+func inBatches(ctx context.Context, read eventReader, window past.Window, yield func([]znode.Event) bool) (past.Coverage, error) {
+	const few = 3 // which stay in the processor's cache
+	return lendBatches(ctx, read, window, few, func(batch Batch) bool {
+		defer batch.GiveBack()
+		return yield(batch.Events)
+	})
+}
+
+// lendBatches reads on another goroutine, as that takes about as long as to profile.
+func lendBatches(ctx context.Context, read eventReader, window past.Window, batches int, yield func(Batch) bool) (coverage past.Coverage, err error) {
 	const batchSize = 1024
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -95,11 +111,12 @@ func inBatches(ctx context.Context, read eventReader, window past.Window, batche
 		close(full)
 	})()
 	wanted := true
-	for batch := range full {
-		if wanted = wanted && yield(batch); !wanted {
+	for events := range full {
+		if batch := (Batch{events, events[:0], empty}); !wanted || len(events) == 0 {
+			batch.GiveBack()
+		} else if wanted = yield(batch); !wanted {
 			cancel()
 		}
-		empty <- batch[:0]
 	}
 	return coverage, err
 }

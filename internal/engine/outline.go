@@ -49,7 +49,7 @@ func (p *Parts) newOutlineProfiler(part past.Window) *profile.Profiler {
 func (p *Parts) outlineWith(ctx context.Context, part past.Window, profiler *profile.Profiler) (*Outline, error) {
 	o := outliner{profiler: profiler}
 	var err error
-	if o.Coverage, err = inBatches(ctx, p.Events, part, fewBatches, o.follow); err != nil {
+	if o.Coverage, err = inBatches(ctx, p.Events, part, o.follow); err != nil {
 		return nil, err
 	}
 	o.Profile = *o.profiler.Outline()

@@ -92,7 +92,7 @@ func (r *Replay) Run(ctx context.Context) (past.Coverage, error) {
 }
 
 func (r *Replay) feed(ctx context.Context, apply func(...znode.Event)) (past.Coverage, error) {
-	return inBatches(ctx, r.events, r.window, fewBatches, func(batch []znode.Event) bool {
+	return inBatches(ctx, r.events, r.window, func(batch []znode.Event) bool {
 		apply(batch...)
 		return true
 	})

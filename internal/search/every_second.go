@@ -18,8 +18,8 @@ const busyLogs = 1500
 // wholeStream is the hearing of one profiler that takes all the events of a window.
 type wholeStream struct {
 	profiler *profile.Profiler
-	// unheard are copies of the events since the last look. They wait for the next, so as to be heard while the tree moves.
-	unheard []znode.Event
+	// unheard are the batches since the last look. They wait for the next, so as to be heard while the tree moves.
+	unheard []engine.Batch
 	// The batches so far have so many events, from first to latest.
 	events        int
 	first, latest time.Time
@@ -30,15 +30,33 @@ type wholeStream struct {
 func (w *wholeStream) Heard() *profile.Profiler { return w.profiler }
 
 func (w *wholeStream) HearUpTo(_ context.Context, at time.Time) error {
-	heard := znode.UpTo(w.unheard, at)
-	w.profiler.Apply(heard...)
-	w.unheard = slices.Delete(w.unheard, 0, len(heard))
+	finished := 0
+	for i := range w.unheard {
+		batch := &w.unheard[i]
+		heard := znode.UpTo(batch.Events, at)
+		w.profiler.Apply(heard...)
+		if batch.Events = batch.Events[len(heard):]; len(batch.Events) > 0 || i == len(w.unheard)-1 {
+			break // searchBatch may still be reading the last
+		}
+		finished++
+	}
+	w.giveBack(finished)
 	return nil
 }
 
 func (w *wholeStream) hearAll() {
-	w.profiler.Apply(w.unheard...)
-	w.unheard = w.unheard[:0]
+	for _, batch := range w.unheard {
+		w.profiler.Apply(batch.Events...)
+	}
+	w.giveBack(len(w.unheard))
+}
+
+// giveBack comes after the hearing. The reader then works during the look's examination, and does not hold the profiler up.
+func (w *wholeStream) giveBack(batches int) {
+	for _, batch := range w.unheard[:batches] {
+		batch.GiveBack()
+	}
+	w.unheard = slices.Delete(w.unheard, 0, batches)
 }
 
 func (w *wholeStream) EventsPerSecond() float64 {
@@ -49,12 +67,13 @@ func (w *wholeStream) EventsPerSecond() float64 {
 func (s *searcher) searchEverySecond(ctx context.Context, parts *engine.Parts, options profile.Options) (past.Coverage, error) {
 	w := &wholeStream{profiler: parts.NewProfiler(options)}
 	s.everySecond, s.hearing = true, w
-	coverage, err := parts.ReadThrough(ctx, func(batch []znode.Event) error {
+	coverage, err := parts.ReadThrough(ctx, func(batch engine.Batch) error {
 		if s.now.IsZero() {
-			w.first = batch[0].Time
+			w.first = batch.Events[0].Time
 			s.begin(w.first)
 		}
-		return s.searchBatch(ctx, w, batch)
+		w.unheard, w.events = append(w.unheard, batch), w.events+len(batch.Events)
+		return s.searchBatch(ctx, w, batch.Events)
 	})
 	if err == nil && !w.inGap {
 		err = s.searchOn(ctx, w, later(s.now, w.latest), windowEnds)
@@ -65,8 +84,6 @@ func (s *searcher) searchEverySecond(ctx context.Context, parts *engine.Parts, o
 }
 
 func (s *searcher) searchBatch(ctx context.Context, w *wholeStream, batch []znode.Event) error {
-	const mostUnheard = 1 << 15
-	w.unheard, w.events = append(w.unheard, batch...), w.events+len(batch)
 	for i := range batch {
 		switch e := &batch[i]; {
 		case e.Kind == znode.Gap && !w.inGap:
@@ -90,7 +107,7 @@ func (s *searcher) searchBatch(ctx context.Context, w *wholeStream, batch []znod
 			return err
 		}
 	}
-	if len(w.unheard) > mostUnheard {
+	if len(w.unheard) >= engine.MostBorrowed {
 		w.hearAll()
 	}
 	return nil
