@@ -161,7 +161,11 @@ func (t *Tree) store(n *Node, u *znode.Update) {
 	if recipe.IsPool(n) != wasPool {
 		t.rematchChildren(n)
 	}
-	t.consultRecords(n)
+	if u.Record != nil {
+		t.takeRecord(n, u.Record)
+	} else {
+		t.consultRecords(n)
+	}
 	t.touch(n)
 }
 

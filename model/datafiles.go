@@ -8,7 +8,7 @@ type storedType uint8
 // storedDoubtful marks a type that was read past a gap or a bad checksum.
 const storedDoubtful storedType = 1 << 7
 
-func storedTypeOf(record znode.Record) storedType {
+func storedTypeOf(record *znode.Record) storedType {
 	if record.Doubtful {
 		return storedType(record.Type) | storedDoubtful
 	}
@@ -74,8 +74,14 @@ func (t *Tree) consultRecords(n *Node) {
 	if t.records == nil {
 		return
 	}
-	record, ok := t.records.Lookup(znode.ServerPath(t.options.Chroot, n.Path()))
-	if !ok || record.Czxid != n.stat.Czxid || record.Ctime != n.stat.Ctime || n.is(flagDenied) {
+	if record, ok := t.records.Lookup(znode.ServerPath(t.options.Chroot, n.Path())); ok {
+		t.takeRecord(n, &record)
+	}
+}
+
+func (t *Tree) takeRecord(n *Node, record *znode.Record) {
+	n.stored, n.logged = 0, 0
+	if record.Czxid != n.stat.Czxid || record.Ctime != n.stat.Ctime || n.is(flagDenied) {
 		return
 	}
 	n.stored = storedTypeOf(record)

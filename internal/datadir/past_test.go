@@ -32,7 +32,7 @@ func travel(t *testing.T, options Options) traveller {
 
 func (v traveller) moved(changed []string, err error) error {
 	for _, path := range changed {
-		if u := v.Read(path); u.Answer == znode.Present {
+		if u, _ := v.Read(path); u.Answer == znode.Present {
 			v.nodes[path] = walked{u.Stat, string(u.Data)}
 			continue
 		}

@@ -20,7 +20,7 @@ func (s *Store) playOn(ctx context.Context, a *archive, at znode.Millis) (arrive
 		ahead = &readAhead{logs: a.logs, buffers: [2]*txnBuffer{{}, {}}}
 		ahead.readOn(ctx, position{r.cursor.zxid, r.cursor.offset}, r.applied)
 	}
-	defer r.tree.dateHolders()
+	defer r.tree.endReplay()
 	for x := ahead.first(ctx); x != nil && x.zxid == r.applied+1; x = ahead.first(ctx) {
 		if x.position.log != r.cursor.zxid {
 			r.cursor = logCursor{dataFile: logsFrom(a.logs, x.position.log)[0]}

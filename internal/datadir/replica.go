@@ -76,7 +76,7 @@ func (r *replica) follow(a *archive, changes *changeList) error {
 // replay needs the logs to be listed before it is called. The server finishes a log
 // before it begins the next, so only the last of them can still grow.
 func (r *replica) replay(ctx context.Context, a *archive) error {
-	defer r.tree.dateHolders()
+	defer r.tree.endReplay()
 	r.gap = ""
 	logs := logsFrom(a.logs, r.applied)
 	for i, log := range logs {

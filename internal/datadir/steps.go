@@ -266,17 +266,3 @@ func differs(a, b *node) bool {
 	}
 	return a.clientStat() != b.clientStat() || a.becameFirst != b.becameFirst || a.childrenChanged != b.childrenChanged
 }
-
-// Read gives a node as Walk would, or says that it is gone.
-func (s *Store) Read(path string) znode.Update {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	u := znode.Update{Answer: znode.Gone}
-	u.Dir, u.Name = znode.Split(path)
-	if n := s.replica.tree.find(path); n != nil {
-		u.Answer = znode.Present
-		u.Stat = n.clientStat()
-		u.Data = n.data
-	}
-	return u
-}

@@ -87,6 +87,22 @@ func (s *Store) Lookup(path string) (znode.Record, bool) {
 	if n == nil || !znode.Within(s.options.Root, path) {
 		return znode.Record{}, false
 	}
+	return s.recordOf(n), true
+}
+
+// Read gives a node as Walk and Lookup would, or says that it is gone.
+func (s *Store) Read(path string) (znode.Update, znode.Record) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	dir, name := znode.Split(path)
+	n := s.replica.tree.find(path)
+	if n == nil {
+		return znode.Update{Dir: dir, Name: name, Answer: znode.Gone}, znode.Record{}
+	}
+	return znode.Update{Dir: dir, Name: name, Answer: znode.Present, Stat: n.clientStat(), Data: n.data}, s.recordOf(n)
+}
+
+func (s *Store) recordOf(n *node) znode.Record {
 	return znode.Record{
 		Czxid:           n.stat.Czxid,
 		Ctime:           n.stat.Ctime,
@@ -97,7 +113,7 @@ func (s *Store) Lookup(path string) (znode.Record, bool) {
 		Type:            n.kind,
 		Wrapped:         n.stat.Cversion < 0 && n.stat.Czxid != 0,
 		Doubtful:        s.replica.doubtful,
-	}, true
+	}
 }
 
 // Walk visits Root and all below it, each parent before its children and

@@ -74,6 +74,11 @@ func (n *node) adopt(name string, child *node) {
 	n.children[name] = child
 }
 
+type nodeAtPath struct {
+	path string
+	node *node
+}
+
 type pathSet map[string]struct{}
 
 // ownedPaths gives each path for itself, which spares its deletion a copy.
@@ -91,6 +96,9 @@ type tree struct {
 	copies past.Copies
 	// undated is by parent. It is empty except during a replay.
 	undated map[*node]*turnover
+	// likelyParent is the parent of the last node that came or went, or a node that has just come. So it is
+	// never one that has gone. It too is empty except during a replay.
+	likelyParent nodeAtPath
 	// changes is nil unless they are wanted.
 	changes *changeList
 	// undo is nil unless the tree may have to go back.
@@ -123,6 +131,12 @@ func newServerTree(root string) *tree {
 		}
 	}
 	return t
+}
+
+// endReplay must come before anything else reads or changes the tree.
+func (t *tree) endReplay() {
+	t.dateHolders()
+	t.likelyParent = nodeAtPath{}
 }
 
 func (t *tree) keeps(path string) bool {

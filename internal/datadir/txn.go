@@ -165,7 +165,10 @@ func (t *tree) parentAt(path string, at moment) (parent *node, dir, name string)
 	if name == "" || !t.keeps(path) {
 		return nil, dir, name
 	}
-	if parent = t.need(dir); parent != nil && parent.stat.Czxid > at.zxid {
+	if t.likelyParent.node == nil || t.likelyParent.path != dir {
+		t.likelyParent = nodeAtPath{dir, t.need(dir)}
+	}
+	if parent = t.likelyParent.node; parent != nil && parent.stat.Czxid > at.zxid {
 		parent = nil
 	}
 	return parent, dir, name
@@ -213,6 +216,9 @@ func (t *tree) create(c creation, at moment) (conflict error) {
 		t.own(c.owner, c.path)
 		t.markChanged(c.path, n)
 		t.noteEvent(znode.Created, c.path, n)
+	}
+	if c.owner == 0 {
+		t.likelyParent = nodeAtPath{c.path, n}
 	}
 	return conflict
 }

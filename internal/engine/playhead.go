@@ -69,14 +69,18 @@ func (p *Playhead) move(change func() ([]string, error)) error {
 	return err
 }
 
-// updates reads each node just before the tree takes it, and looks it up again, so that it is still in the processor's cache then.
+// updates reads each node just before the tree takes it, so that it is still in the processor's cache then.
 func (p *Playhead) updates(paths []string) iter.Seq[*znode.Update] {
 	chroot := p.tree.Setup().Chroot
 	return func(yield func(*znode.Update) bool) {
 		var u znode.Update
+		var record znode.Record
 		for _, path := range paths {
-			u = p.nodes.Read(path)
-			u.Dir, u.Name = znode.Split(znode.ClientPath(chroot, path))
+			u, record = p.nodes.Read(path)
+			u.Record = &record
+			if chroot != "" {
+				u.Dir, u.Name = znode.Split(znode.ClientPath(chroot, path))
+			}
 			if !yield(&u) {
 				return
 			}

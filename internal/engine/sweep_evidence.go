@@ -82,7 +82,7 @@ func (p Past) childNames(ctx context.Context, dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if nodes.Read(onServer).Answer != znode.Present {
+	if u, _ := nodes.Read(onServer); u.Answer != znode.Present {
 		return nil, errors.New("it is not in the data files")
 	}
 	var names []string

@@ -66,8 +66,8 @@ type Nodes interface {
 	// GoOnlyForward spares the time and memory that it takes to go back quickly, and to give Recent.
 	// Nor need it keep what the caller has a copy of, so Read and Lookup may then know only the paths of the last move.
 	GoOnlyForward(Copies)
-	// Read gives a node as Walk would, or says that it is gone.
-	Read(path string) znode.Update
+	// Read gives a node as Walk and Lookup would, or says that it is gone.
+	Read(path string) (znode.Update, znode.Record)
 	// Recent gives the last few thousand events before the moment, as Source.Events would.
 	Recent(yield func(*znode.Event))
 }

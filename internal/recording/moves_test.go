@@ -23,8 +23,7 @@ func (w *world) momentAt(at time.Time) *recording.Moment {
 }
 
 func describeNode(m *recording.Moment, path string) string {
-	record, _ := m.Lookup(path)
-	return fmt.Sprint(m.Read(path), record)
+	return fmt.Sprint(m.Read(path))
 }
 
 func describeAll(m *recording.Moment) map[string]string {
@@ -80,7 +79,7 @@ func TestAMomentThatMovedEqualsOneOpenedThere(t *testing.T) {
 		for _, path := range changed {
 			require.NotEqual(t, told[path], describeNode(moving, path))
 			told[path] = describeNode(moving, path)
-			if moving.Read(path).Answer == znode.Gone {
+			if u, _ := moving.Read(path); u.Answer == znode.Gone {
 				delete(told, path)
 			}
 		}

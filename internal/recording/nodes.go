@@ -85,19 +85,19 @@ func (s *state) directory(path string, children int32) shownNode {
 // Walk visits each parent before its children.
 func (m *Moment) Walk(visit func(dir, name string, stat znode.Stat, data []byte)) {
 	for _, path := range slices.Sorted(maps.Keys(m.shown.nodes)) {
-		u := m.Read(path)
+		u, _ := m.Read(path)
 		visit(u.Dir, u.Name, u.Stat, u.Data)
 	}
 }
 
-// Read gives a node as Walk would, or says that it is gone.
-func (m *Moment) Read(path string) znode.Update {
+// Read gives a node as Walk and Lookup would, or says that it is gone.
+func (m *Moment) Read(path string) (znode.Update, znode.Record) {
 	dir, name := znode.Split(path)
 	n, present := m.shown.nodes[path]
 	if !present {
-		return znode.Update{Dir: dir, Name: name, Answer: znode.Gone}
+		return znode.Update{Dir: dir, Name: name, Answer: znode.Gone}, znode.Record{}
 	}
-	return znode.Update{Dir: dir, Name: name, Stat: n.stat, Data: []byte(n.data)}
+	return znode.Update{Dir: dir, Name: name, Stat: n.stat, Data: []byte(n.data)}, n.record
 }
 
 // Lookup implements znode.Records.

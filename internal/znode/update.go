@@ -17,6 +17,8 @@ type Update struct {
 	Answer    Answer
 	Stat      Stat
 	Data      []byte
+	// Record is set by a source that is also the tree's Records, to spare it a Lookup.
+	Record *Record
 	// Listed says that Children is the node's whole listing.
 	Listed   bool
 	Children []string
