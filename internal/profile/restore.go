@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"zklocks/internal/recipe"
+	"zklocks/internal/spare"
 	"zklocks/internal/znode"
 )
 
@@ -16,10 +17,7 @@ func (p *Profiler) noteExisting(e *znode.Event) {
 	if pool := recipe.PoolShownBy(e.Path, e.Data); pool != "" {
 		p.pools[pool] = true
 	}
-	if len(p.existing) == cap(p.existing) { // append would grow so long a list by only a quarter
-		p.existing = slices.Grow(p.existing, len(p.existing))
-	}
-	p.existing = append(p.existing, *e)
+	p.existing = spare.Append(p.existing, *e)
 }
 
 // restore makes the queues anew from the Existing events, at the start and after each gap.

@@ -3,8 +3,8 @@ package recording
 import (
 	"encoding/binary"
 	"errors"
-	"slices"
 
+	"zklocks/internal/spare"
 	"zklocks/internal/znode"
 )
 
@@ -154,6 +154,8 @@ type decoder struct {
 	paths      []string
 	spelledOut int
 	scratch    []byte
+	// ignoresPaths has each path checked, and then given as "/".
+	ignoresPaths bool
 }
 
 func (d *decoder) unsigned() uint64 {
@@ -281,10 +283,10 @@ func (d *decoder) path() string {
 		d.failed = true
 		return ""
 	}
-	if len(d.paths) == cap(d.paths) { // append would grow so long a table by only a quarter
-		d.paths = slices.Grow(d.paths, len(d.paths))
+	path := "/"
+	if !d.ignoresPaths {
+		path = string(d.scratch)
 	}
-	path := string(d.scratch)
-	d.paths = append(d.paths, path)
+	d.paths = spare.Append(d.paths, path)
 	return path
 }

@@ -141,7 +141,7 @@ func (c *catalog) peekPastCut(f *file) bool {
 		return false
 	}
 	frames.unpacker = &c.unpacker
-	here := &cursor{catalog: c, file: f, header: h, frames: frames}
+	here := &cursor{catalog: c, file: f, header: h, frames: frames, decoder: decoder{ignoresPaths: true}}
 	here.readNext()
 	return here.skipPast(cutTimeOf(f))
 }

@@ -154,11 +154,14 @@ func (s *state) delete(r *record) {
 		return
 	}
 	p.changed, p.changedBy = r.time, cmp.Or(r.zxid, s.zxid+1)
-	p.departures = append(p.departures[:p.olderThan(n.czxid)], departure{n.czxid, r.time})
+	p.departures = spare.Append(p.departures[:p.olderThan(n.czxid)], departure{n.czxid, r.time})
 }
 
 // olderThan counts the departures of nodes that were made before a transaction.
 func (p *parent) olderThan(czxid znode.Zxid) int {
+	if n := len(p.departures); n == 0 || p.departures[n-1].czxid < czxid { // as in any queue that moves in order
+		return n
+	}
 	return sort.Search(len(p.departures), func(i int) bool { return p.departures[i].czxid >= czxid })
 }
 

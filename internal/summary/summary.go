@@ -61,14 +61,21 @@ func inOrder[T any](ctx context.Context, parts []past.Part, work func(context.Co
 
 	progress := ProgressOf(ctx)
 	progress.Expect(len(parts))
-	// One more than can be at work, so that none waits while the caller takes a summary.
-	var ahead []<-chan result
-	for i, part := range parts {
-		for len(ahead) <= workers && i+len(ahead) < len(parts) {
-			ahead = append(ahead, begin(parts[i+len(ahead)]))
+	results, last := make([]<-chan result, len(parts)), len(parts)-1
+	want := func(i int) {
+		if results[i] == nil {
+			results[i] = begin(parts[i])
 		}
-		got := <-ahead[0]
-		ahead = ahead[1:]
+	}
+	for i, part := range parts {
+		// One more than can be at work, so that none waits while the caller takes a summary.
+		for ahead := i; ahead <= min(i+workers, last); ahead++ {
+			want(ahead)
+		}
+		got := <-results[i]
+		if parts[last].Key == "" { // it must be read, which can go on while the caller takes those that were kept
+			want(last)
+		}
 		if got.err == nil {
 			got.err = yield(part, got.summary)
 		}
