@@ -191,6 +191,27 @@ func FuzzFile(f *testing.F) {
 	})
 }
 
+func TestALastPartThatIsNeverKeptIsReadEarly(t *testing.T) {
+	parts, lastBegun := hours(20), make(chan struct{})
+	last := &parts[len(parts)-1]
+	last.Key = ""
+	kind := Kind[sample]{Make: func(_ context.Context, part past.Window) (*sample, error) {
+		if part == last.Window {
+			close(lastBegun)
+		}
+		return &sample{At: part.Since}, nil
+	}}
+	require.NoError(t, Each(t.Context(), nil, parts, kind, func(part past.Part, summary *sample) error {
+		require.True(t, part.Since.Equal(summary.At))
+		select {
+		case <-lastBegun:
+			return nil
+		case <-time.After(time.Minute):
+			return errors.New("the last part has not been begun")
+		}
+	}))
+}
+
 func TestKeepBothReadsEachPartOnceAndStopsWhenTheCacheIsFull(t *testing.T) {
 	a, b, parts := &sampler{name: "a", bulk: 5000}, &sampler{name: "b"}, hours(40)
 	keepBoth := func(cache *Cache) int {
