@@ -32,6 +32,15 @@ func medianUsage(runs []usage) usage {
 	return usage{took: percentile(took, 50), cpu: percentile(cpu, 50), peak: percentile(peaks, 50)}
 }
 
+func meanUsage(runs []usage) (mean usage) {
+	for _, run := range runs {
+		mean.took += run.took / time.Duration(len(runs))
+		mean.cpu += run.cpu / time.Duration(len(runs))
+		mean.peak += run.peak / int64(len(runs))
+	}
+	return mean
+}
+
 // meter has GNU time measure a run, as a child of this large process would inherit its peak memory.
 type meter struct{ program, report string }
 

@@ -98,20 +98,20 @@ type question struct{ tenth, full *answer }
 type answer struct {
 	args          []string
 	output, cache string
-	cold          usage
-	warm          []usage
+	cold, warm    []usage
 }
 
-// ask runs a command once on each recording, with an empty cache.
+// ask runs a command with an empty cache: once on the week, and twice before and after that on its tenth.
+// One run of the tenth is too short to even out a shared machine's pace.
 func (w weekRun) ask(b *testing.B, args func(madeUp) []string) question {
-	askOf := func(m madeUp) *answer {
+	q := question{tenth: &answer{args: args(w.tenth)}, full: &answer{args: args(w.full)}}
+	for _, a := range []*answer{q.tenth, q.tenth, q.full, q.tenth, q.tenth} {
 		var output strings.Builder
-		a := &answer{args: args(m), cache: b.TempDir()}
-		a.cold = runWithCache(b, w.builds.own, a.cache, &output, a.args...)
+		a.cache = b.TempDir()
+		a.cold = append(a.cold, runWithCache(b, w.builds.own, a.cache, &output, a.args...))
 		a.output = output.String()
-		return a
 	}
-	return question{askOf(w.tenth), askOf(w.full)}
+	return q
 }
 
 // askAgainBesideReadings adds three runs with a full cache to each answer, and gives the median of three readings.
@@ -137,7 +137,7 @@ func (q question) reportCost(b *testing.B, reading time.Duration) {
 		b.ReportMetric(full.took.Seconds()/tenth.took.Seconds(), cache+"-x-tenth")
 	}
 	warm := medianUsage(q.full.warm)
-	report("cold", q.tenth.cold, q.full.cold)
+	report("cold", meanUsage(q.tenth.cold), meanUsage(q.full.cold))
 	report("warm", medianUsage(q.tenth.warm), warm)
 	b.ReportMetric(warm.took.Seconds(), "warm-s")
 }
@@ -145,7 +145,7 @@ func (q question) reportCost(b *testing.B, reading time.Duration) {
 // reportCostOfSummaries goes by the report command, which makes every kind of summary.
 // The CPU time of making them includes that of reading the recording.
 func (w weekRun) reportCostOfSummaries(b *testing.B, report *answer, monitoringAnAttempt time.Duration) {
-	making, monitoring := report.cold.cpu-medianUsage(report.warm).cpu, monitoringAnAttempt*time.Duration(w.full.Attempts)
+	making, monitoring := meanUsage(report.cold).cpu-medianUsage(report.warm).cpu, monitoringAnAttempt*time.Duration(w.full.Attempts)
 	b.ReportMetric(100*making.Seconds()/monitoring.Seconds(), "summaries-%of-monitor-cpu")
 	b.ReportMetric(100*sizeOfFolder(b, report.cache)/sizeOfFolder(b, w.full.dir), "summaries-%of-recording")
 }
