@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,7 +18,9 @@ import (
 	"zklocks/internal/engine"
 	"zklocks/internal/findings"
 	"zklocks/internal/past"
+	"zklocks/internal/report"
 	"zklocks/internal/search"
+	"zklocks/internal/summary"
 	"zklocks/internal/znode"
 	"zklocks/model"
 )
@@ -74,7 +79,7 @@ func TestATreeThatGoesOnlyForwardIsLikeOneReadAnew(t *testing.T) {
 type ratedFiles struct {
 	datadir.Files
 	rate     float64
-	readings int
+	readings atomic.Int32
 }
 
 type ratedDivision struct {
@@ -93,13 +98,17 @@ func (d ratedDivision) ReplayedPerSecond(ctx context.Context) (float64, error) {
 }
 
 func (d ratedDivision) Events(ctx context.Context, window past.Window, yield func(*znode.Event)) (past.Coverage, error) {
-	d.files.readings++
+	d.files.readings.Add(1)
 	return d.Division.Events(ctx, window, yield)
 }
 
 func TestBusyLogsAreReadOnceWithTheSameResult(t *testing.T) {
 	for seed := range uint64(4) {
-		w := datadir.NewTraffic(t, seed, 12_000, seed%2 == 1)
+		length, isLong := znode.Zxid(12_000), seed == 0
+		if isLong {
+			length = 30_000 // so that the batches of events are lent more than once
+		}
+		w := datadir.NewTraffic(t, seed, length, seed%2 == 1)
 		var window past.Window
 		if seed >= 2 {
 			window = past.Window{Since: w.First.Add(1500 * time.Millisecond), Until: w.Last.Add(-700 * time.Millisecond)}
@@ -108,7 +117,10 @@ func TestBusyLogsAreReadOnceWithTheSameResult(t *testing.T) {
 			files := &ratedFiles{Files: datadir.Files{Dir: w.Dir}, rate: rate}
 			result, err := search.Window(t.Context(), engine.Past{Source: files}, "/l", window, findings.Options{LongHeld: 2 * time.Second})
 			require.NoError(t, err)
-			assert.Equal(t, wantReadings, files.readings)
+			assert.EqualValues(t, wantReadings, files.readings.Load())
+			if isLong { // so many empty parents are not judged at every second
+				result.Episodes = slices.DeleteFunc(result.Episodes, func(e findings.Episode) bool { return e.Kind == findings.Leak })
+			}
 			return result
 		}
 		got, want := searchAt(0, 1), searchAt(1, 2)
@@ -117,4 +129,20 @@ func TestBusyLogsAreReadOnceWithTheSameResult(t *testing.T) {
 		assert.NotEmpty(t, episodeTimes(got))
 		assert.Equal(t, episodeTimes(want), episodeTimes(got))
 	}
+}
+
+func TestAReportOfBusyLogsKeepsNoOutlines(t *testing.T) {
+	logs := datadir.HoursOfLogs(t, 1)
+	keptAt := func(rate float64) int {
+		cache := t.TempDir()
+		backend := engine.Past{Source: &ratedFiles{Files: datadir.Files{Dir: logs}, rate: rate}, Summaries: summary.NewCache(cache, 1<<20)}
+		_, err := report.FromPast(t.Context(), backend, "/l", past.Window{}, findings.Options{LongHeld: 2 * time.Minute})
+		require.NoError(t, err)
+		kept, err := os.ReadDir(cache)
+		require.NoError(t, err)
+		return len(kept)
+	}
+	profiles := keptAt(10_000)
+	assert.Positive(t, profiles)
+	assert.Equal(t, 2*profiles, keptAt(1))
 }

@@ -23,7 +23,10 @@ func FromPast(ctx context.Context, backend engine.Past, root string, window past
 	if err != nil {
 		return nil, err
 	}
-	_ = engine.Summarise(ctx, parts) // the search and the profile make what it does not, and meet any problem themselves
+	// The search and the profile make what this does not, and meet any problem themselves.
+	if needsBoth, _ := search.GoesByOutlines(ctx, parts); needsBoth {
+		_ = engine.Summarise(ctx, parts)
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	var profiling sync.WaitGroup
 	defer profiling.Wait()

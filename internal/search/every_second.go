@@ -15,6 +15,12 @@ import (
 // Those take a reading of their own, and the logs must be replayed for the tree all the same.
 const busyLogs = 1500
 
+// GoesByOutlines reports that a search of some parts needs their outlines.
+func GoesByOutlines(ctx context.Context, parts *engine.Parts) (bool, error) {
+	rate, err := parts.ReplayedPerSecond(ctx)
+	return rate < busyLogs, err
+}
+
 // wholeStream is the hearing of one profiler that takes all the events of a window.
 type wholeStream struct {
 	profiler *profile.Profiler

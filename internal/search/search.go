@@ -77,12 +77,12 @@ func (s *searcher) run(ctx context.Context, parts *engine.Parts) (*Result, error
 	options := examiner.ProfileOptions()
 	options.OpenShapesOnly = true
 	s.sourceBegins = parts.Begins()
-	rate, err := parts.ReplayedPerSecond(ctx)
+	byOutlines, err := GoesByOutlines(ctx, parts)
 	if err != nil {
 		return nil, err
 	}
 	search := s.searchByOutlines
-	if s.everySecond || rate >= busyLogs {
+	if s.everySecond || !byOutlines {
 		search = s.searchEverySecond
 	}
 	coverage, err := search(ctx, parts, options)
