@@ -19,15 +19,15 @@ func (p *Profiler) Lately() Report {
 
 // RoughReport is a far cheaper report by shape, for a profiler with Options.Outline. Its rows have only what
 // tells contention: Contended, MaxQueue and the total wait, and the holds if one was long enough to be overdue.
-// It moves the clock on to a time before the next transaction.
+// It moves the clock on to a time before the next transaction. The rows are valid until the next call.
 func (p *Profiler) RoughReport(at time.Time) Report {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.handOver()
 	p.moveClockTo(&znode.Event{Time: at})
 	p.period()
-	report := Report{By: ByShape, From: p.periods[0].from, To: p.now}
-	places := map[string]int{}
+	report := Report{By: ByShape, From: p.periods[0].from, To: p.now, Rows: p.outliner.roughRows[:0]}
+	places := make(map[string]int, len(p.outliner.roughRows))
 	rowOf := func(shape string) *Row {
 		if _, known := places[shape]; !known {
 			places[shape], report.Rows = len(report.Rows), append(report.Rows, Row{Key: shape})
@@ -64,5 +64,6 @@ func (p *Profiler) RoughReport(at time.Time) Report {
 			row.Hold = holds.spread()
 		}
 	}
+	p.outliner.roughRows = report.Rows
 	return report
 }

@@ -58,6 +58,8 @@ type outliner struct {
 	gaps     []Gap
 	finished []finishedHold
 	sessions map[znode.SessionID]*seenSession
+	// roughRows are those of the last RoughReport, for the next to use again.
+	roughRows []Row
 }
 
 type seenSession struct{ first, last time.Time }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"sync"
 
 	"zklocks/internal/text"
 )
@@ -23,12 +24,18 @@ type file struct {
 	// size is that of all copies together, or 0 until it is needed.
 	size int64
 
-	// clockWasSet is what endsAsClockWasSet found, or nil.
-	clockWasSet *bool
+	// clockWasSet is shared with the catalogs that are copied from this one, as it takes a reading of the file.
+	clockWasSet *onceFound
 
 	run *run
 	// next is the file that goes on from it, and previous the inverse. Either may be nil.
 	next, previous *file
+}
+
+// onceFound is an answer that is worked out at most once.
+type onceFound struct {
+	sync.Once
+	yes bool
 }
 
 func (f *file) String() string { return f.copies[0].String() }
@@ -54,7 +61,7 @@ func gather(stored []storedFile, report func(fmt.Stringer, error)) (files []*fil
 			}
 		}
 		if byName[name] == nil {
-			byName[name] = &file{fileName: name}
+			byName[name] = &file{fileName: name, clockWasSet: new(onceFound)}
 			files = append(files, byName[name])
 		}
 		byName[name].copies = append(byName[name].copies, s)

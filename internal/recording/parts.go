@@ -241,7 +241,7 @@ func (d *division) borrow() (c *catalog) {
 	} else {
 		c = &catalog{root: d.listed.root}
 		for _, f := range d.listed.files {
-			c.files = append(c.files, &file{fileName: f.fileName, copies: f.copies})
+			c.files = append(c.files, &file{fileName: f.fileName, copies: f.copies, clockWasSet: f.clockWasSet})
 		}
 		c.link()
 	}

@@ -48,10 +48,8 @@ func (c *catalog) overlapIn(since, until micros) (from, to micros, found bool) {
 
 // endsAsClockWasSet looks at the last frame only, which is far quicker than to read the records.
 func (c *catalog) endsAsClockWasSet(f *file) bool {
-	if f.clockWasSet == nil {
-		f.clockWasSet = new(c.lastFrameHas(f, clockWasSet))
-	}
-	return *f.clockWasSet
+	f.clockWasSet.Do(func() { f.clockWasSet.yes = c.lastFrameHas(f, clockWasSet) })
+	return f.clockWasSet.yes
 }
 
 func (c *catalog) lastFrameHas(f *file, text string) bool {
