@@ -103,8 +103,8 @@ func (d ratedDivision) Events(ctx context.Context, window past.Window, yield fun
 }
 
 func TestBusyLogsAreReadOnceWithTheSameResult(t *testing.T) {
-	for seed := range uint64(4) {
-		length, isLong := znode.Zxid(12_000), seed == 0
+	for seed := range uint64(5) {
+		length, isLong := znode.Zxid(12_000), seed == 4
 		if isLong {
 			length = 30_000 // so that the batches of events are lent more than once
 		}

@@ -23,7 +23,9 @@ func (w *world) momentAt(at time.Time) *recording.Moment {
 }
 
 func describeNode(m *recording.Moment, path string) string {
-	return fmt.Sprint(m.Read(path))
+	update, read := m.Read(path)
+	lookedUp, _ := m.Lookup(path)
+	return fmt.Sprint(update, read, lookedUp)
 }
 
 func describeAll(m *recording.Moment) map[string]string {
